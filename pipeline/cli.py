@@ -1,0 +1,74 @@
+"""The `warcgraph` command. Only the module of the command that is asked for gets imported."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from warcgraph.errors import UsageError, WarcgraphError, unknown_name
+
+COMMANDS = {
+    "run": "read archives; write links, pages, graphs, annotated WARC and a report",
+    "parse": "show one page's links, digest, charset and location",
+    "normalize": "normalize URLs from standard input, one a line",
+    "index": "write a CDXJ index of archives or of a run",
+    "cut": "extract records by URL, number or offset",
+    "verify": "check an archive or a finished run",
+    "backlinks": "list the pages that link to a URL, host or domain",
+    "export": "write a run's graph as GEXF, GraphML, CSV or dense ids",
+    "report": "write a run's HTML report",
+    "crawl": "fetch live pages into a WARC",
+}
+
+
+class CommandParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # Last, so that users' processors can be named by import path but shadow nothing.
+    sys.path.append(os.getcwd())
+    try:
+        exit_code = _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except (WarcgraphError, OSError) as error:
+        print(f"warcgraph: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    return exit_code
+
+
+def _dispatch(argv: list[str]) -> int:
+    if not argv or argv[0] in ("-h", "--help"):
+        print(_overview(), file=sys.stdout if argv else sys.stderr)
+        return 0 if argv else 2
+    if argv[0] == "--version":
+        from importlib.metadata import version
+
+        print("warcgraph", version("warcgraph"))
+        return 0
+    name, *arguments = argv
+    if name not in COMMANDS:
+        raise unknown_name("command", name, COMMANDS)
+    command = importlib.import_module(f"pipeline.commands.{name}")
+    parser = CommandParser(prog=f"warcgraph {name}", description=COMMANDS[name], allow_abbrev=False)
+    command.add_arguments(parser)
+    args, unknown = parser.parse_known_intermixed_args(arguments)
+    if hasattr(args, "beam_options"):
+        args.beam_options = unknown
+    elif unknown:
+        raise unknown_name("option", unknown[0].partition("=")[0], parser._option_string_actions)
+    return int(command.main(args))
+
+
+def _overview() -> str:
+    commands = "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items())
+    return f"usage: warcgraph COMMAND ...\n\n{commands}\n\n`warcgraph COMMAND --help` lists a command's options."

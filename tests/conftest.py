@@ -1,0 +1,36 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+# No test may look for cloud credentials at a metadata address.
+os.environ.update(NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="true")
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Other people's pages, archives and test vectors, which are kept beside the checkout."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("needs the third-party test data in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the installed command, and checks its exit code unless `expect` is None."""
+
+    def run(*arguments, expect=0, text=True, **options):
+        command = [Path(sys.executable).with_name("warcgraph"), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=text, timeout=300, **options)
+        assert expect in (None, done.returncode), done.stderr
+        return done
+
+    return run

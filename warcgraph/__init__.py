@@ -1,0 +1,1 @@
+"""The library behind the warcgraph job. It never imports Beam."""

@@ -1,0 +1,99 @@
+"""A run's folder: its files, their checksums and the manifest."""
+
+import contextlib
+import io
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import google_crc32c
+
+from warcgraph import storage
+from warcgraph.errors import UsageError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True, slots=True)
+class StoredFile:
+    """An entry of the manifest's `files`."""
+
+    path: str
+    """Relative to the run's folder."""
+    size: int
+    crc32c: str
+    """Eight hex digits."""
+    rows: int | None = None
+
+
+class ChecksumWriter(io.RawIOBase):
+    """Takes size and CRC32C on the way, so that no output is read back."""
+
+    def __init__(self, name: str, stream: BinaryIO) -> None:
+        self._name = name
+        self._stream = stream
+        self._size = 0
+        self._crc = 0
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._size
+
+    def write(self, data: Any) -> int:
+        data = bytes(data)
+        self._stream.write(data)
+        self._crc = google_crc32c.extend(self._crc, data)
+        self._size += len(data)
+        return len(data)
+
+    def stored(self, rows: int | None = None) -> StoredFile:
+        return StoredFile(self._name, self._size, f"{self._crc:08x}", rows)
+
+
+@dataclass(frozen=True, slots=True)
+class RunFolder:
+    """Names given to the methods are relative to `root`."""
+
+    root: str
+
+    def path(self, name: str) -> str:
+        return storage.join(self.root, name)
+
+    def exists(self, name: str) -> bool:
+        return storage.stat(self.path(name)) is not None
+
+    def open(self, name: str) -> BinaryIO:
+        return storage.open_file(self.path(name))
+
+    @contextlib.contextmanager
+    def create(self, name: str) -> Iterator[ChecksumWriter]:
+        with storage.create(self.path(name)) as stream:
+            yield ChecksumWriter(name, stream)
+
+    def write(self, name: str, data: bytes) -> StoredFile:
+        with self.create(name) as writer:
+            writer.write(data)
+        return writer.stored()
+
+    def manifest(self) -> dict[str, Any]:
+        """The manifest of a finished run; a UsageError where there is none that this version can read."""
+        place = storage.redact(self.path(MANIFEST))
+        if not self.exists(MANIFEST):
+            raise UsageError(f"{storage.redact(self.root)} holds no finished run: there is no {MANIFEST}")
+        with self.open(MANIFEST) as stream:
+            try:
+                manifest: dict[str, Any] = json.load(stream)
+                is_newer = manifest["format_version"] > FORMAT_VERSION
+            except (ValueError, KeyError, TypeError) as error:
+                raise UsageError(f"{place} is no warcgraph manifest: {error}") from error
+        if is_newer:
+            raise UsageError(f"{place} has format version {manifest['format_version']}: upgrade warcgraph to read it")
+        return manifest
+
+    def table_files(self, table: str) -> list[str]:
+        """The names of a finished run's files of one table."""
+        return [entry["path"] for entry in self.manifest()["files"] if entry["path"].startswith(f"{table}/")]

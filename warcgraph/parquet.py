@@ -1,0 +1,55 @@
+"""Parquet files in a run's folder, written the same way for every table."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from warcgraph.folder import ChecksumWriter, RunFolder, StoredFile
+
+
+class TableWriter:
+    """Each table that is written becomes a row group. Dictionary arrays may stand for string columns."""
+
+    def __init__(self, sink: ChecksumWriter, schema: pa.Schema) -> None:
+        self._sink = sink
+        self._rows = 0
+        # Without the Arrow schema in the file, every reader sees plain strings.
+        self._writer = pq.ParquetWriter(sink, schema, compression="zstd", store_schema=False)
+
+    def write(self, table: pa.Table) -> None:
+        if table.num_rows:
+            self._writer.write_table(table)
+            self._rows += table.num_rows
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def stored(self) -> StoredFile:
+        """Complete once the file is closed."""
+        return self._sink.stored(self._rows)
+
+
+@contextlib.contextmanager
+def create_table(folder: RunFolder, name: str, schema: pa.Schema) -> Iterator[TableWriter]:
+    with folder.create(name) as sink, contextlib.closing(TableWriter(sink, schema)) as writer:
+        yield writer
+
+
+def write_table(folder: RunFolder, name: str, table: pa.Table) -> StoredFile:
+    with create_table(folder, name, table.schema) as writer:
+        writer.write(table)
+    return writer.stored()
+
+
+def read_batches(
+    folder: RunFolder, name: str, columns: Sequence[str] | None = None, rows: int = 65_536
+) -> Iterator[pa.RecordBatch]:
+    with folder.open(name) as stream:
+        yield from pq.ParquetFile(stream, pre_buffer=False).iter_batches(rows, columns=columns, use_threads=False)
+
+
+def read_table(folder: RunFolder, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+    with folder.open(name) as stream:
+        return pq.ParquetFile(stream, pre_buffer=False).read(columns, use_threads=False)

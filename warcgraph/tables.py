@@ -1,0 +1,75 @@
+"""The schema of every table in a run's folder."""
+
+import pyarrow as pa
+
+TIMESTAMP = pa.timestamp("us", tz="UTC")
+_TEXT = pa.string()
+_COUNT = pa.int64()
+
+LINKS = pa.schema(
+    {
+        "page_id": _TEXT,
+        "src": _TEXT,
+        "dst": _TEXT,
+        "src_host": _TEXT,
+        "dst_host": _TEXT,
+        "kind": _TEXT,
+        "anchor": _TEXT,
+        "rel": _TEXT,
+        "nofollow": pa.bool_(),
+        "crawled_at": TIMESTAMP,
+    }
+)
+
+PAGES = pa.schema(
+    {
+        "page_id": _TEXT,
+        "url": _TEXT,
+        "target_uri": _TEXT,
+        "authority": _TEXT,
+        "host": _TEXT,
+        "record_type": _TEXT,
+        "record_id": _TEXT,
+        "crawled_at": TIMESTAMP,
+        "status": pa.int32(),
+        "content_type": _TEXT,
+        "charset": _TEXT,
+        "title": _TEXT,
+        "location": _TEXT,
+        "parser": _TEXT,
+        "truncated": pa.bool_(),
+        "payload_digest": _TEXT,
+        "payload_length": _COUNT,
+        "digest": _TEXT,
+        "is_duplicate": pa.bool_(),
+        "duplicate_of": _TEXT,
+        "duplicate_of_record_id": _TEXT,
+        "duplicate_kind": _TEXT,
+        "stored_digest": _TEXT,
+        "recorded_digest": _TEXT,
+        "source_file": _TEXT,
+        "source_offset": _COUNT,
+        "warc_file": _TEXT,
+        "warc_offset": _COUNT,
+        "warc_length": _COUNT,
+    }
+)
+
+ERRORS = pa.schema({"source_file": _TEXT, "source_offset": _COUNT, "url": _TEXT, "reason": _TEXT, "message": _TEXT})
+
+EXTRACTS = pa.schema({"page_id": _TEXT, "url": _TEXT, "watcher": _TEXT, "field": _TEXT, "value": _TEXT})
+
+NODES = pa.schema({"name": _TEXT, "pages": _COUNT, "in_degree": _COUNT, "out_degree": _COUNT, "pagerank": pa.float64()})
+
+EDGES = pa.schema({"src": _TEXT, "dst": _TEXT, "links": _COUNT, "pages": _COUNT, "original_pages": _COUNT})
+
+SCHEMAS = {
+    "links": LINKS,
+    "pages": PAGES,
+    "errors": ERRORS,
+    "extracts": EXTRACTS,
+    "hosts": NODES,
+    "host_edges": EDGES,
+    "domains": NODES,
+    "domain_edges": EDGES,
+}
