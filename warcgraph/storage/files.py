@@ -1,0 +1,51 @@
+"""The operations on files. A failure is an OSError that names the redacted path."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import BinaryIO
+
+from warcgraph.storage.backend import FileInfo, backend_of
+from warcgraph.storage.paths import redact
+
+
+def stat(path: str) -> FileInfo | None:
+    """None where there is no such file, or where it is a folder."""
+    return backend_of(path).stat(path)
+
+
+def walk(folder: str) -> Iterator[FileInfo]:
+    """Every file below `folder`, at any depth; nothing where there is no such folder."""
+    return backend_of(folder).walk(folder)
+
+
+def glob(pattern: str) -> list[FileInfo]:
+    """The files that match, and those below the folders that match, sorted by path.
+
+    `*`, `?` and `[...]` work as in a shell, and `**` stands for any number of folders.
+    A file that has the pattern itself as its name is the only match.
+    """
+    if literal := stat(pattern):
+        return [literal]
+    return sorted(set(backend_of(pattern).glob(pattern)), key=lambda found: found.path)
+
+
+def open_file(path: str) -> BinaryIO:
+    """A buffered, seekable stream. A remote file that ends early or changes raises OSError."""
+    return backend_of(path).open_file(path)
+
+
+def create(path: str) -> AbstractContextManager[BinaryIO]:
+    """Write a file that appears whole, when the block ends without an error, or not at all."""
+    return backend_of(path).create(path)
+
+
+def move(source: str, target: str) -> None:
+    """Replace `target`. Raises FileNotFoundError where `source` is gone."""
+    if backend_of(source) is not backend_of(target):
+        raise ValueError(f"{redact(source)} and {redact(target)} are on different kinds of storage")
+    backend_of(source).move(source, target)
+
+
+def remove(path: str) -> None:
+    """Does nothing where the file is gone already."""
+    backend_of(path).remove(path)

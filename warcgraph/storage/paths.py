@@ -1,0 +1,81 @@
+"""Paths and URLs as text. Nothing here touches a file."""
+
+import re
+from urllib.parse import quote, unquote
+
+_SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
+_WEB = ("http", "https")
+# The second form takes in a password with an unescaped "/", "?" or "#", where it cannot be a port.
+_USER_INFO = re.compile(r"\A(?:[^/?#]*@|[^/?#:\[]*:(?!\d*(?:[/?#]|\Z))[^@]*@)")
+_SIGNING_PARAMETER = re.compile(
+    r".*(sig|token|key.?(pair.?)?id|(api|access|app).?key|auth|cred|secret|pass|pwd|session|expir|policy|hmac|jwt).*"
+    r"|x-(amz|goog|oss)-.*|googleaccessid|s[eiprstv]|s(pr|rt|ip|dd)|sk(oid|tid|[estv])",
+    re.IGNORECASE,
+)
+_NAMING_PARAMETER = re.compile(r"id|file(name)?|name|path|version(id)?|generation|download|format|alt", re.IGNORECASE)
+_HASHED = re.compile(r"~[0-9a-f]{12}")
+
+
+def scheme_of(path: str) -> str:
+    """In lower case; empty for a plain path."""
+    return found[1].lower() if (found := _SCHEME.match(path)) else ""
+
+
+def is_local(path: str) -> bool:
+    """Whether `os` and other libraries can take the path as it is. See `plain` for file://."""
+    return not scheme_of(path)
+
+
+def is_web(path: str) -> bool:
+    return scheme_of(path) in _WEB
+
+
+def plain(path: str) -> str:
+    """A file:// URL as a plain path; anything else as it is."""
+    return unquote(path[len("file://") :].removeprefix("localhost")) if scheme_of(path) == "file" else path
+
+
+def join(folder: str, *names: str) -> str:
+    """A web folder's query, which may be its signature, stays at the end."""
+    if scheme_of(folder) == "file":
+        names = tuple(name.replace("%", quote("%")) for name in names)
+    folder, mark, query = folder.partition("?") if is_web(folder) else (folder, "", "")
+    joined = "/".join((folder.rstrip("/"), *names))
+    return joined + ("&" if mark and "?" in joined else mark) + query
+
+
+def base_name(path: str) -> str:
+    """The file's own name: no folder, no query and no percent-escapes."""
+    if not is_web(path):
+        return plain(redact(path)).rstrip("/").rpartition("/")[2]
+    return unquote(redact(path).partition("?")[0]).rstrip("/").rpartition("/")[2]
+
+
+def redact(path: str) -> str:
+    """The path without credentials, fit for tables, the manifest and messages.
+
+    A URL keeps its name when it is signed again, and URLs of different files keep different names.
+    """
+    if scheme_of(path) in ("", "file"):
+        return path
+    scheme, _, rest = path.partition("://")
+    rest = _USER_INFO.sub("", rest)
+    if is_web(path):
+        rest, _, query = rest.partition("#")[0].partition("?")
+        if kept := "&".join(filter(None, map(_redact_parameter, query.split("&")))):
+            rest += f"?{kept}"
+    return f"{scheme}://{rest}"
+
+
+def _redact_parameter(parameter: str) -> str:
+    name, mark, value = parameter.partition("=")
+    if not value.strip("="):
+        name, mark, value = "", "", parameter
+    if _SIGNING_PARAMETER.fullmatch(name):
+        return ""
+    if not value or _NAMING_PARAMETER.fullmatch(name) or _HASHED.fullmatch(value):
+        return parameter
+    # It may be a secret, and it may be all that tells two files apart.
+    from hashlib import blake2b
+
+    return f"{name}{mark}~{blake2b(value.encode(errors='replace'), digest_size=6).hexdigest()}"
