@@ -1,0 +1,59 @@
+"""Percent-encoding, without the losses of decoding a URL and encoding it again."""
+
+import contextlib
+import re
+import string
+
+from warcgraph.urls.parts import Origin
+
+_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+# The `%` of `%%34%31` starts no escape now, but would once its neighbours are decoded.
+_LATENT_ESCAPE = re.compile("%(?![0-9a-fA-F]{2})(?=(?:[0-9a-fA-F]|%3[0-9]|%[46][1-6]){2})")
+_NOT_IN_PATH = re.compile(r"[^\w.~!$&'()*+,;=:@/?%-]|%(?![0-9a-fA-F]{2})", re.ASCII)
+# A backslash stays: a browser ends the host there, so its escape could name another host.
+_NOT_IN_ORIGIN = re.compile(r"[^\w.~!$&'()*+,;=:@%[\]\\-]|%(?![0-9a-fA-F]{2})", re.ASCII)
+
+
+def upper_case_escapes(text: str) -> str:
+    return _ESCAPE.sub(lambda escape: escape[0].upper(), text) if "%" in text else text
+
+
+def decode_unreserved(text: str) -> str:
+    return _ESCAPE.sub(_decode, _LATENT_ESCAPE.sub("%25", text)) if "%" in text else text
+
+
+def lower_case_host(host: str) -> str:
+    """Escaped letters too, so that decoding them brings no capital back."""
+    return re.sub("%(4[1-9a-f]|5[0-9a])", lambda escape: f"%{int(escape[1], 16) + 32:x}", host.lower())
+
+
+def encode_path(path: str) -> str:
+    return _NOT_IN_PATH.sub(_encode, path)
+
+
+def encode_tail(tail: str) -> str:
+    query, mark, fragment = tail.partition("#")
+    return encode_path(query.replace(" ", "+")) + mark + encode_path(fragment)
+
+
+def encode_origin(origin: Origin) -> None:
+    if not origin.host.isascii() and "\\" not in origin.host:
+        import can_ada
+
+        with contextlib.suppress(ValueError):
+            origin.host = can_ada.parse(f"http://{_NOT_IN_ORIGIN.sub(_encode, origin.host)}/").hostname
+    origin.user, origin.host, origin.port = (
+        _NOT_IN_ORIGIN.sub(_encode, part) for part in (origin.user, origin.host, origin.port)
+    )
+
+
+def _decode(escape: re.Match[str]) -> str:
+    character = chr(int(escape[0][1:], 16))
+    return character if character in _UNRESERVED else escape[0]
+
+
+def _encode(character: re.Match[str]) -> str:
+    # Python reads a byte that is no UTF-8 as one of these surrogates; its escape is that of the byte.
+    errors = "surrogateescape" if "\udc80" <= character[0] <= "\udcff" else "surrogatepass"
+    return "%" + character[0].encode(errors=errors).hex("%").upper()
