@@ -1,0 +1,121 @@
+"""The small values that pass between the stages."""
+
+import os
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from warcgraph import storage
+from warcgraph.folder import RunFolder, StoredFile
+from warcgraph.settings import Settings
+from warcgraph.storage import FileInfo
+
+WORK = "_work"
+"""The folder of an unfinished run's own files. The commit stage removes it."""
+
+PAGE_TIMEOUT = 60.0
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Job:
+    """What every stage needs to know: where the run goes and how it is set."""
+
+    output: str | os.PathLike[str]
+    settings: Settings = field(default_factory=Settings)
+    overwrite: bool = False
+    page_timeout: float = PAGE_TIMEOUT
+    """Seconds after which a parser counts as stalled on a page."""
+    storage_options: Mapping[str, str] = field(default_factory=dict, repr=False)
+    token: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)
+    """Tells the copies of one job from other jobs in the same process."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "output", absolute(os.fspath(self.output)))
+        if self.storage_options:
+            storage.configure(self.storage_options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, so that storage is configured on workers that get no pipeline options.
+        return Job, tuple(getattr(self, each.name) for each in fields(self))
+
+    @property
+    def folder(self) -> RunFolder:
+        return RunFolder(os.fspath(self.output))
+
+
+def absolute(path: str) -> str:
+    return os.path.abspath(os.path.expanduser(path)) if "://" not in path else path
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    file: FileInfo
+    name: str
+    """Unique in the run: the file's base name, plus a hash of its path on a clash."""
+    warc_file: str
+
+    @property
+    def source(self) -> str:
+        return storage.redact(self.file.path)
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """What one worker parses at a time: a byte range of one large input, or several small inputs whole."""
+
+    number: int
+    """Parts are numbered in the order of input name, then offset."""
+    shard: int
+    """The parts of one input share a shard, which one worker annotates."""
+    inputs: tuple[Input, ...]
+    buckets: int
+    """How many hash buckets the run's shuffles use."""
+    start: int = 0
+    stop: int | None = None
+    aligned: bool = True
+    """Whether a record is known to begin at `start`."""
+
+    @property
+    def size(self) -> int:
+        end = sum(each.file.size for each in self.inputs) if self.stop is None else self.stop
+        return max(0, end - self.start)
+
+    def table_file(self, table: str) -> str:
+        return part_file(table, self.number)
+
+
+def part_file(table: str, number: int) -> str:
+    return f"{table}/part-{number:07}.parquet"
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """A stage's contribution to the manifest. A count named `a/b` appears there as `b` inside `a`."""
+
+    files: tuple[StoredFile, ...] = ()
+    counts: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ParsedPart:
+    part: Part
+    staging: str
+    """The folder of this attempt's files: no two attempts share one."""
+    began: int
+    ended: int
+    written: Written
+    """The files to publish, under their final names."""
+
+    def staged(self, name: str) -> str:
+        return f"{self.staging}-{name.replace('/', '-')}"
+
+
+@dataclass(frozen=True, slots=True)
+class TableFiles:
+    """A part's finished links and pages."""
+
+    links: str
+    pages: str
+    buckets: int

@@ -1,0 +1,140 @@
+"""The worker processes of one job in one Beam worker, shared by its threads."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast
+
+from warcgraph.errors import WarcgraphError
+from warcgraph.job.model import Job
+from warcgraph.workers.process import WorkerLost, WorkerProcess
+from warcgraph.workers.pulse import PULSE, PageTooLarge, Pulse
+
+Result = TypeVar("Result")
+
+_TRIES = 3
+_LARGEST_PAGE_IN_PLACE = 512 << 10
+
+
+class Pool:
+    """With `size` None there is a process for each calling thread. With 0, calls run in the calling process."""
+
+    def __init__(self, page_timeout: float, size: int | None = None) -> None:
+        self._page_timeout = page_timeout
+        self._in_place = size == 0
+        self._turns = _Turns(None if size is None else max(size, 1))
+        self._lock = threading.Lock()
+        self._idle = [WorkerProcess() for _ in range(size or 0)]
+        self._busy: set[WorkerProcess] = set()
+        self._finished = (0, 0)
+        self._stopped = False
+        self._stops_on_failure = size is not None
+        self.failure: Exception | None = None
+        """The first error that a stage gave up on, before Beam wrapped it."""
+
+    def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        """Run a module-level function; again, in a new process, where its process is killed."""
+        for _ in range(_TRIES - 1):
+            with contextlib.suppress(WorkerLost):
+                return self.call_once(function, *arguments)
+        return self.call_once(function, *arguments)
+
+    def call_once(self, function: Callable[..., Result], *arguments: Any) -> Result:
+        with self._turns.take():
+            if self._in_place and not self._stopped:
+                token = PULSE.set(Pulse(largest_page=_LARGEST_PAGE_IN_PLACE))
+                try:
+                    return function(*arguments)
+                except PageTooLarge:
+                    self._in_place = False
+                finally:
+                    PULSE.reset(token)
+            with self._worker() as worker:
+                return cast(Result, worker.call(function, arguments, self._page_timeout))
+
+    @contextlib.contextmanager
+    def _worker(self) -> Iterator[WorkerProcess]:
+        with self._lock:
+            if self._stopped:
+                raise WarcgraphError("the run was stopped")
+            worker = self._idle.pop() if self._idle else WorkerProcess()
+            self._busy.add(worker)
+        try:
+            yield worker
+        except BaseException:
+            worker.kill()
+            with self._lock:
+                self._busy.remove(worker)
+            raise
+        with self._lock:
+            self._finished = _total([self._finished, worker.pulse.progress])
+            worker.pulse.reset()
+            self._busy.remove(worker)
+            self._idle.append(worker)
+
+    def progress(self) -> tuple[int, int]:
+        """Input bytes parsed and copied so far."""
+        with self._lock:
+            return _total([self._finished, *(worker.pulse.progress for worker in self._busy)])
+
+    def fail(self, error: Exception) -> None:
+        """The local runner never retries, so one failure ends the other bundles too. Cluster runners do retry."""
+        if self._stops_on_failure and not self._stopped:
+            self.failure = error
+            self.stop()
+
+    def release_idle(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for worker in idle:
+            worker.kill()
+
+    def stop(self) -> None:
+        with self._lock:
+            self._stopped = True
+            workers = [*self._idle, *self._busy]
+        for worker in workers:
+            worker.kill()
+
+
+class _Turns:
+    """A semaphore that serves in order of arrival, so that threads with equal work finish together."""
+
+    def __init__(self, at_once: int | None) -> None:
+        self._changed = threading.Condition()
+        self._issued = 0
+        self._admitted = float("inf") if at_once is None else at_once
+
+    @contextlib.contextmanager
+    def take(self) -> Iterator[None]:
+        with self._changed:
+            ticket = self._issued = self._issued + 1
+            self._changed.wait_for(lambda: ticket <= self._admitted)
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._admitted += 1
+                self._changed.notify_all()
+
+
+def _total(pairs: list[tuple[int, int]]) -> tuple[int, int]:
+    return sum(pair[0] for pair in pairs), sum(pair[1] for pair in pairs)
+
+
+_pools: dict[str, Pool] = {}
+
+
+def pool_for(job: Job) -> Pool:
+    return _pools.get(job.token) or _pools.setdefault(job.token, Pool(job.page_timeout))
+
+
+def open_pool(job: Job, size: int) -> Pool:
+    """Start a fixed number of processes, ahead of the stages that will use them."""
+    _pools[job.token] = Pool(job.page_timeout, size)
+    return _pools[job.token]
+
+
+def close_pool(job: Job) -> None:
+    # It stays registered: bundles that are still running must find it stopped, not start another.
+    pool_for(job).stop()

@@ -1,0 +1,121 @@
+"""One child process that runs the calls it is sent. It is a fresh interpreter that never imports Beam."""
+
+import gc
+import importlib
+import mmap
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any
+
+import cloudpickle
+
+from warcgraph.errors import WarcgraphError
+from warcgraph.workers.pulse import PULSE, PULSE_SIZE, PagePlace, Pulse
+
+_POLL_SECONDS = 0.25
+# Ctrl-C is the parent's to handle. The parent's sys.path lets the child find users' plugins.
+_BOOT = (
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:];"
+    "from warcgraph.workers.process import serve; serve(int(sys.argv[1]), int(sys.argv[2]))"
+)
+# Each process is one worker: thread pools of its own would only fight the other workers for cores.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+class WorkerLost(WarcgraphError):
+    """The process died, or stalled on a page and was killed."""
+
+    def __init__(self, cause: str, page: PagePlace | None = None, stalled: bool = False) -> None:
+        super().__init__(f"a worker process {cause}")
+        self.cause = cause
+        self.page = page
+        self.stalled = stalled
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs, tempfile.TemporaryFile() as shared:
+            shared.truncate(PULSE_SIZE)
+            self.pulse = Pulse(mmap.mmap(shared.fileno(), PULSE_SIZE))
+            passed = (theirs.fileno(), shared.fileno())
+            command = [sys.executable, "-P", "-c", _BOOT, *map(str, passed), *map(os.path.abspath, sys.path)]
+            self._process = subprocess.Popen(
+                command, pass_fds=passed, stdin=subprocess.DEVNULL, env=os.environ | _ONE_THREAD
+            )
+        self._connection = Connection(ours.detach())
+
+    def call(self, function: Callable[..., Any], arguments: tuple[Any, ...], page_timeout: float) -> Any:
+        request = cloudpickle.dumps((function, arguments))
+        try:
+            self._connection.send_bytes(request)
+            self._wait(page_timeout)
+            error, result = self._connection.recv()
+        except (EOFError, OSError):
+            self.kill()
+            raise WorkerLost(_describe_exit(self._process.returncode), self.pulse.page) from None
+        if error:
+            raise error
+        return result
+
+    def _wait(self, page_timeout: float) -> None:
+        # Polls are counted, not the clock, so that a suspended laptop is not taken for a stalled parser.
+        beat, waited = -1, 0.0
+        while not self._connection.poll(_POLL_SECONDS):
+            if self._process.poll() is not None:
+                raise EOFError
+            waited = waited + _POLL_SECONDS if self.pulse.beat == beat else 0.0
+            beat = self.pulse.beat
+            if waited >= page_timeout and (page := self.pulse.page):
+                self.kill()
+                raise WorkerLost(f"spent more than {page_timeout:g} s on one page", page, stalled=True)
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+
+def _describe_exit(code: int) -> str:
+    return f"was ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
+
+
+def serve(socket_descriptor: int, pulse_descriptor: int) -> None:
+    """The child's main function."""
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+    PULSE.set(Pulse(mmap.mmap(pulse_descriptor, PULSE_SIZE)))
+    connection = Connection(socket_descriptor)
+    importlib.import_module("warcgraph.job.parse")  # While the parent is still loading Beam.
+    gc.freeze()
+    gc.set_threshold(50_000)  # Parsing makes many short-lived objects and few cycles.
+    try:
+        while True:
+            connection.send_bytes(_answer(connection.recv_bytes()))
+    except (EOFError, OSError):
+        os._exit(0)
+
+
+def _answer(request: bytes) -> bytes:
+    try:
+        function, arguments = cloudpickle.loads(request)
+        answer = None, function(*arguments)
+    except (WarcgraphError, OSError) as error:
+        answer = error if isinstance(error, WarcgraphError) else OSError(str(error)), None
+    except Exception:
+        answer = RuntimeError(f"in a worker process:\n{traceback.format_exc()}"), None
+    sys.stdout.flush()  # What users' processors print would be lost when the process is killed.
+    return bytes(cloudpickle.dumps(answer))
+
+
+def _exit_with_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(_POLL_SECONDS)
+    os._exit(1)
