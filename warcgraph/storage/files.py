@@ -43,7 +43,8 @@ def move(source: str, target: str) -> None:
     """Replace `target`. Raises FileNotFoundError where `source` is gone."""
     if backend_of(source) is not backend_of(target):
         raise ValueError(f"{redact(source)} and {redact(target)} are on different kinds of storage")
-    backend_of(source).move(source, target)
+    if source != target:
+        backend_of(source).move(source, target)
 
 
 def remove(path: str) -> None:

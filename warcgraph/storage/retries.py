@@ -1,0 +1,65 @@
+"""Failures of remote storage as OSErrors, and patience with those that pass."""
+
+import errno
+import logging
+import os
+import random
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from warcgraph.options import number
+from warcgraph.storage.paths import redact
+
+T = TypeVar("T")
+
+_PATIENCE_VARIABLE = "WARCGRAPH_RETRY_SECONDS"
+_ERRNO_BY_STATUS = {401: errno.EACCES, 403: errno.EACCES, 404: errno.ENOENT, 410: errno.ENOENT}
+
+
+class PassingError(OSError):
+    """Worth another try, after at least `wait` seconds."""
+
+    wait = 0.0
+
+
+def failure(path: str, cause: str, status: int | None = None) -> OSError:
+    """Raise it `from None`: a library's own exception may show a signed URL."""
+    return OSError(_ERRNO_BY_STATUS.get(status or 0, errno.EIO), cause, redact(path))
+
+
+def passing_failure(path: str, cause: str, wait: float = 0.0) -> PassingError:
+    error = PassingError(errno.EIO, cause, redact(path))
+    error.wait = wait
+    return error
+
+
+def changed(path: str) -> OSError:
+    return OSError(errno.ESTALE, "the file changed while it was read", redact(path))
+
+
+def patience() -> float:
+    """For how many seconds a request that makes no progress is repeated."""
+    try:
+        return float(number(float, 0)(os.environ.get(_PATIENCE_VARIABLE) or 120))
+    except ValueError as error:
+        raise OSError(errno.EINVAL, f"{_PATIENCE_VARIABLE}: {error}") from None
+
+
+def with_retries(attempt: Callable[[], T]) -> T:
+    tries, first_failure, pause = 0, 0.0, 0.1
+    while True:
+        try:
+            return attempt()
+        except PassingError as error:
+            tries += 1
+            first_failure = first_failure or time.monotonic()
+            left = first_failure + patience() - time.monotonic()
+            if left <= 0 or error.wait > left:
+                raise OSError(errno.EIO, f"{error.strerror}; gave up after try {tries}", error.filename) from None
+            # Jitter keeps the workers of a cluster from coming back all at once.
+            wait = min(left, max(error.wait, pause * random.uniform(0.5, 1.5)))
+            if wait >= 5:
+                logging.getLogger(__name__).warning("%s: %s; next try in %d s", error.filename, error.strerror, wait)
+            time.sleep(wait)
+            pause = min(2 * pause, 20)
