@@ -1,0 +1,124 @@
+"""Where a record ends in uncompressed bytes, also when its stated length is wrong."""
+
+import re
+from dataclasses import dataclass
+
+from warcgraph.warc import headers
+from warcgraph.warc.compression import magic_at
+from warcgraph.warc.dialects import ARC, READABLE_VERSIONS, WARC, Dialect, Head, dialect_at, head_at, head_offsets
+from warcgraph.warc.digests import digest_matches
+from warcgraph.warc.source import Source, chunks, skip_blank
+
+TRAILER = b"\r\n\r\n"
+_CONTAINER_NAME = re.compile(r"\.(w?arc|wa[ct]z?|wet|gz|tgz|zst|lz4|tar|zip)(\.open)?($|[?#])", re.IGNORECASE)
+_CONTAINER_TYPE = re.compile(rb"\ncontent-type: *application/(x-)?(warc(?!-)|wacz|internet-archive|g?zip|tar)", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    reason: str
+    message: str
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """The bytes from one offset up to `end`: a record, a fault, or a record that is kept in spite of a fault."""
+
+    end: int
+    head: bytes | None = None
+    """Standard WARC, with the true length."""
+    block_start: int = 0
+    block_end: int = 0
+    is_as_found: bool = False
+    fault: Fault | None = None
+
+
+def frame_at(source: Source, offset: int, dialect: Dialect, *, is_checked: bool = False) -> Frame:
+    """`dialect` is what to look for after garbage. `is_checked` says that a checksum vouches for `source`."""
+    head = head_at(source, offset)
+    if head is None:
+        end = next(head_offsets(source, dialect, offset + 1, len(source)), len(source))
+        if end == len(source) and source[offset : offset + 5].upper() == b"WARC/":
+            return Frame(end, fault=Fault("cut_off", "the record's header is cut off"))
+        return Frame(end, fault=Fault("garbage", "no record begins here"))
+    start = offset + head.size
+    if head.block_length is not None and (stop := start + head.block_length) <= len(source):
+        end = skip_blank(source, stop)
+        is_closed = source[stop : stop + 4] == TRAILER
+        # A length that is too long by the trailer or less costs nothing: the block keeps some white space.
+        if end == len(source) or dialect_at(source, end) or (is_closed and magic_at(source, end)):
+            return _framed(head, start, stop, end)
+    return _reframed(source, head, start, is_checked)
+
+
+def holds_archive(source: Source, head: Head, start: int) -> bool:
+    """Whether what looks like records in the block that begins at `start` may be its content."""
+    http = headers.read_head(source, start, len(source)) if source[start : start + 5] == b"HTTP/" else None
+    body = start + len(http or b"")
+    if http and b"chunked" in (headers.raw_field(http, "Transfer-Encoding") or b""):
+        body += source[body : body + 20].find(b"\n") + 1
+    is_encoded = http and headers.raw_field(http, "Content-Encoding")
+    return head.block_length != 0 and bool(
+        _CONTAINER_NAME.search(headers.target_uri(head.warc) or "")
+        or _CONTAINER_TYPE.search(head.warc + (http or b""))
+        or dialect_at(source, body)
+        or (magic_at(source, body) and not is_encoded)
+    )
+
+
+def _reframed(source: Source, head: Head, start: int, is_checked: bool) -> Frame:
+    """No record follows where this one says that it ends, so the next head decides."""
+    size, stated = len(source), head.block_length
+    stated_stop = start + (stated or 0)
+    url, digest = headers.target_uri(head.warc), headers.field(head.warc, "WARC-Block-Digest")
+    end = next(head_offsets(source, head.dialect, start, size), size)
+    if end < stated_stop and holds_archive(source, head, start):
+        end = next(head_offsets(source, head.dialect, stated_stop, size), size)
+
+    if stated is not None and stated_stop <= end:
+        closers = (b"\n",) if head.dialect is ARC else (TRAILER, b"\n\n") if b"\r" not in head.warc else (TRAILER,)
+        is_right = digest_matches(digest, chunks(source, start, stated_stop))
+        if is_right or source[stated_stop : stated_stop + 4].startswith(closers):
+            return _framed(head, start, stated_stop, skip_blank(source, stated_stop))
+
+    tail = source[max(start, end - 4) : end]
+    closers = (b"\n",) if head.dialect is ARC else (TRAILER, b"\n\n")
+    trailer = next((each for each in closers if tail.endswith(each)), b"")
+    stop = end - len(trailer)
+    is_short = stop < stated_stop
+    is_right = digest_matches(digest, chunks(source, start, stop))
+    if is_right is None and is_short:
+        is_right = _has_http_length(source, start, stop)
+    lengths = f"the block has {stop - start} bytes, not the {stated} that its header states"
+    if stated is None:
+        lengths = "the header states no length"
+    is_closed = bool(trailer) and (end < size or tail in (TRAILER, b"\n\n\n\n") or (is_checked and not is_short))
+    if is_short and end == size and not is_checked and not is_right:
+        is_closed = tail == b"\n\n\n\n"  # A file whose line ends were converted; else it is just cut off.
+    if not (is_closed or is_right or (is_checked and end == size)):
+        return Frame(end, fault=Fault("cut_off" if is_short else "wrong_length", lengths, url))
+    if is_right or (not is_short and (is_checked or is_right is None)):
+        return _framed(head, start, stop, end)
+    return _framed(head, start, stop, end, Fault("wrong_length", f"{lengths}; the record is kept as it is there", url))
+
+
+def _has_http_length(source: Source, start: int, stop: int) -> bool:
+    http = headers.read_head(source, start, stop)
+    return http is not None and headers.field(http, "Content-Length") == str(stop - start - len(http))
+
+
+def _framed(head: Head, start: int, stop: int, end: int, fault: Fault | None = None) -> Frame:
+    warc, length = head.warc, stop - start
+    if head.dialect is not WARC or length != head.block_length:
+        is_cut = fault and length < (head.block_length or 0) and not headers.raw_field(warc, "WARC-Truncated")
+        added = {
+            "Warcgraph-Stated-Length": head.block_length if length != head.block_length else None,
+            "WARC-Truncated": "unspecified" if is_cut else None,
+            "Content-Length": length,
+        }
+        warc = headers.edit_head(warc, drop=["Content-Length"], add=added.items())
+    version = warc[: warc.index(b"\n")].removesuffix(b"\r")
+    if version not in READABLE_VERSIONS:
+        warc = b"WARC/1.0" + warc[len(version) :]
+    return Frame(end, warc, start, stop, warc is head.warc, fault)

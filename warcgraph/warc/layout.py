@@ -1,0 +1,100 @@
+"""What kind of archive a file is, by its content, and which parts of it hold records."""
+
+import re
+import zipfile
+from dataclasses import dataclass
+from typing import IO
+
+from warcgraph.warc.compression import GZIP, LZ4, ZSTD, BrokenMemberError, Decoder, drain, magic_at
+from warcgraph.warc.dialects import ARC, DRAFT, FIRST_LINE, WARC, Dialect, dialect_at, head_at
+from warcgraph.warc.source import CHUNK, FileBytes, Source, skip_blank
+
+_ARCHIVE_NAME = re.compile(r"\.(?:(?:warc|arc|wat|wet)(?:\.(?:gz|zstd?|lz4))?|wacz)(?:\.open)?$", re.IGNORECASE)
+_SUFFIXES = re.compile(r"(?:\.(?:warc|arc|wacz))?(?:\.(?:gz|zstd?|lz4))?(?:\.open)?$", re.IGNORECASE)
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    format: str
+    """warc, arc, warc/0.9 or wacz."""
+    compression: str | None
+    """gzip, zstd or lz4."""
+    splittable: bool
+    """Whether readers may start in mid-file."""
+
+
+def looks_like_archive_name(name: str) -> bool:
+    return _ARCHIVE_NAME.search(name) is not None
+
+
+def output_name(input_name: str) -> str:
+    if input_name.lower().endswith((".warc.gz", ".wat.gz", ".wet.gz")):
+        return input_name
+    stem = _SUFFIXES.sub("", input_name, count=1)
+    return stem + (".gz" if stem.lower().endswith((".warc.wat", ".warc.wet")) else ".warc.gz")
+
+
+def sniff(stream: IO[bytes]) -> Layout | None:
+    """None where the file does not begin like an archive."""
+    source = FileBytes(stream)
+    if entries := wacz_entries(stream, source):
+        return Layout("wacz", None, all(entry.compress_type == zipfile.ZIP_STORED for entry in entries))
+    decoder = Decoder.for_file(source)
+    magic, dialect, offset = opening(decoder, 0)
+    if dialect is None:
+        return None
+    is_one_stream = False
+    if magic:
+        content = decoder.peek(offset, CHUNK)
+        head = head_at(content, start := text_start(content, 0))
+        is_one_stream = bool(head and content[start + head.size + (head.block_length or 0) :][:4096].strip()[64:])
+    name = {WARC: "warc", ARC: "arc", DRAFT: "warc/0.9"}[dialect]
+    return Layout(name, {GZIP: "gzip", ZSTD: "zstd", LZ4: "lz4", None: None}[magic], not is_one_stream)
+
+
+def text_start(source: Source, offset: int) -> int:
+    """Past a byte-order mark and blank lines."""
+    return skip_blank(source, offset + 3 * (source[offset : offset + 3] == _BYTE_ORDER_MARK))
+
+
+def opening(decoder: Decoder, offset: int) -> tuple[bytes | None, Dialect | None, int]:
+    """The compression and the dialect of the first record, and its offset."""
+    offset = text_start(decoder.source, offset)
+    if (magic := magic_at(decoder.source, offset)) is None:
+        return None, dialect_at(decoder.source, offset), offset
+    for _ in range(16):
+        if content := decoder.peek(offset, FIRST_LINE):
+            return magic_at(decoder.source, offset), dialect_at(content, text_start(content, 0)), offset
+        try:
+            offset = drain(decoder.member(offset))
+        except BrokenMemberError:
+            break
+    return magic, None, offset
+
+
+def wacz_entries(stream: IO[bytes], source: Source) -> list[zipfile.ZipInfo]:
+    """The archives in a ZIP file, in file order. None are found where its directory is lost."""
+    if source[0:4] != b"PK\x03\x04":
+        return []
+    try:
+        entries = zipfile.ZipFile(stream).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return []
+    wanted = (
+        entry
+        for entry in entries
+        if not entry.is_dir() and not entry.filename.startswith("__MACOSX/")
+        if looks_like_archive_name(entry.filename)
+        or (entry.filename.startswith("archive/") and any(other.filename == "datapackage.json" for other in entries))
+    )
+    found = sorted(wanted, key=lambda entry: entry.header_offset)
+    is_sound = all(e.header_offset >= 0 and source[e.header_offset : e.header_offset + 4] == b"PK\3\4" for e in found)
+    return found if is_sound else []
+
+
+def entry_span(source: Source, entry: zipfile.ZipInfo) -> tuple[int, int]:
+    """Where a ZIP entry's stored bytes lie."""
+    sizes = source[entry.header_offset + 26 : entry.header_offset + 30]
+    start = entry.header_offset + 30 + int.from_bytes(sizes[:2], "little") + int.from_bytes(sizes[2:], "little")
+    return min(start, len(source)), min(start + entry.compress_size, len(source))

@@ -1,0 +1,102 @@
+"""Reading a byte range of an archive."""
+
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from typing import IO
+
+from warcgraph.warc.layout import entry_span, wacz_entries
+from warcgraph.warc.record import Damage, Record
+from warcgraph.warc.scanner import Scanner, Spool
+from warcgraph.warc.source import CHUNK, FileBytes
+
+
+class RangeReader:
+    """Yields the records and the damage that begin in [start, stop), in order.
+
+    Without `aligned`, `start` is a guess, and reading begins at the first thing that looks like a record.
+    The guess was right if `began` equals the `ended` of the range before; if not, read again from there.
+    Records that cannot be copied from the input as gzip members are appended to `spool` as such.
+    """
+
+    def __init__(
+        self,
+        stream: IO[bytes],
+        start: int = 0,
+        stop: int | None = None,
+        *,
+        aligned: bool = True,
+        spool: Spool | None = None,
+    ) -> None:
+        self._stream, self._start, self._stop, self._aligned, self._spool = stream, start, stop, aligned, spool
+        self.began = self.position = start
+
+    @property
+    def ended(self) -> int:
+        """After the last item: where the next reader must begin."""
+        return self.position
+
+    def __iter__(self) -> Iterator[Record | Damage]:
+        file = FileBytes(self._stream)
+        stop = len(file) if self._stop is None else min(self._stop, len(file))
+        self.began = self.position = self._start
+        if self.position >= stop:
+            return
+        is_guess = not self._aligned and self._start > 0
+        entries = wacz_entries(self._stream, file)
+        parts = [(*entry_span(file, entry), entry) for entry in entries] or [(0, len(file), None)]
+        for start, end, entry in parts:
+            if end <= self.position:
+                continue
+            is_packed = entry is not None and entry.compress_type != zipfile.ZIP_STORED
+            if is_guess and is_packed and start < self.position:
+                continue
+            self.position = max(self.position, start)
+            if is_guess:
+                self.began = self.position
+            if self.position >= stop:
+                return
+            if entry and is_packed:
+                yield from self._packed_entry(file, entry, start, end)
+                self.position, is_guess = end, False
+                continue
+            scanner = Scanner(FileBytes(self._stream, end) if entry else file, start, self._spool)
+            if is_guess and self.position > start:
+                self.began = self.position = scanner.find(self.position, min(stop, end))
+            is_guess = is_guess and self.position == end
+            yield from self._scan(scanner, min(stop, end))
+            if self.position < end:
+                return
+        self.position = len(file)
+        if is_guess:
+            self.began = self.position
+
+    def _scan(self, scanner: Scanner, stop: int) -> Iterator[Record | Damage]:
+        while self.position < stop:
+            if record := scanner.usual_record(self.position):
+                self.position += record.length or 0
+                yield record
+            else:
+                self.position = yield from scanner.step(self.position)
+
+    def _packed_entry(self, file: FileBytes, entry: zipfile.ZipInfo, start: int, end: int) -> Iterator[Record | Damage]:
+        """WACZ asks that archives be stored as they are. One that was compressed anyway is unpacked to disk."""
+        problem: tuple[str, str, str | None] | None = None
+        with tempfile.TemporaryFile() as unpacked:
+            try:
+                shutil.copyfileobj(zipfile.ZipFile(self._stream).open(entry), unpacked, CHUNK)
+            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+                problem = "bad_compression", str(error), None
+            source, number = FileBytes(unpacked), 0
+            inner = RangeReader(unpacked)
+            for item in inner._scan(Scanner(source, 0, self._spool, may_copy=False), len(source)):
+                if isinstance(item, Record):
+                    item.place, item.offset, item.length = (start, number), None, None
+                    number += 1
+                    yield item
+                elif problem is None:
+                    problem = item.reason, f"at its byte {item.offset}, {item.message}", item.url
+        if problem:
+            yield Damage(start, end - start, problem[0], f"in {entry.filename!r}: {problem[1]}", problem[2], file)
