@@ -1,0 +1,53 @@
+"""Host and domain graphs from the links and pages tables."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import apache_beam as beam
+
+from transforms import processes
+from warcgraph import graph
+from warcgraph.job import Job, TableFiles, Written
+
+
+class FoldGraphs(beam.PTransform):  # type: ignore[misc]
+    """Takes `TableFiles`; writes `hosts`, `host_edges`, `domains` and `domain_edges`; gives `Written`."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__()
+        self._job = job
+
+    def expand(self, table_files: beam.PCollection) -> beam.PCollection:
+        edges = (
+            table_files
+            | "Sum links" >> beam.FlatMap(_sum_links, self._job)
+            | "Group by source" >> beam.GroupByKey()
+            | "Write edges" >> _for_each_bucket(graph.write_edges, self._job)
+        )
+        nodes = (
+            edges.onward
+            | "Group by node" >> beam.GroupByKey()
+            | "Sum degrees" >> _for_each_bucket(graph.sum_nodes, self._job)
+        )
+        ranks = nodes.onward | "Group by graph" >> beam.GroupByKey() | "Rank" >> beam.Map(_write_ranks, self._job)
+        return (edges.written, nodes.written, ranks) | beam.Flatten().with_output_types(Written)
+
+
+def _sum_links(files: TableFiles, job: Job) -> list[tuple[tuple[str, int, int], bytes]]:
+    return processes.call(job, graph.sum_links, job, files)
+
+
+def _for_each_bucket(function: Callable[..., Any], job: Job) -> beam.PTransform:
+    return beam.FlatMap(_split_outputs, function, job).with_outputs("written", main="onward")
+
+
+def _split_outputs(group: tuple[Any, Iterable[Any]], function: Callable[..., Any], job: Job) -> Iterator[Any]:
+    # Called in place: the group is streamed, and Arrow's kernels release the GIL.
+    written, onward = function(job, *group)
+    yield beam.pvalue.TaggedOutput("written", written)
+    yield from onward
+
+
+def _write_ranks(group: tuple[Any, Iterable[Any]], job: Job) -> Written:
+    level, buckets = group
+    return processes.call(job, graph.write_ranks, job, level, list(buckets))

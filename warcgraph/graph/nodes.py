@@ -1,0 +1,81 @@
+"""From edges to nodes: degrees in each bucket, then PageRank on one machine."""
+
+from collections.abc import Iterable, Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from warcgraph.graph.levels import bucket_file, edge_table, node_table
+from warcgraph.graph.numbering import number_edges, read_pairs
+from warcgraph.graph.pagerank import pagerank
+from warcgraph.graph.sums import Bucket, pack, pack_by_bucket, sum_all, sum_by, unpack
+from warcgraph.job import Job, Written
+from warcgraph.parquet import write_table
+from warcgraph.tables import NODES
+
+_NODE_SUMS = NODES.remove(NODES.get_field_index("pagerank"))
+
+NodeShare = tuple[int, bytes]
+"""From one bucket of edges to one bucket of nodes: the sender's number of edges, and packed partial sums."""
+
+Unranked = tuple[int, bytes]
+"""A bucket's number, and its packed nodes."""
+
+
+def share_degrees(key: Bucket, pairs: pa.Table, crawled: pa.Table) -> list[tuple[Bucket, NodeShare]]:
+    """Every bucket gets a share, if only an empty one: so each learns the graph's size with no side input."""
+    level, _, buckets = key
+    out_degrees, in_degrees = pc.value_counts(pairs["src"]), pc.value_counts(pairs["dst"])
+    parts = [
+        _counts(crawled["src"], "pages", crawled["pages"]),
+        _counts(out_degrees.field("values"), "out_degree", out_degrees.field("counts")),
+        _counts(in_degrees.field("values"), "in_degree", in_degrees.field("counts")),
+    ]
+    packed = pack_by_bucket(sum_by(pa.concat_tables(parts), ["name"]), "name", buckets)
+    return [((level, bucket, buckets), (pairs.num_rows, packed.get(bucket, b""))) for bucket in range(buckets)]
+
+
+def sum_nodes(job: Job, key: Bucket, shares: Iterable[NodeShare]) -> tuple[Written, list[tuple[str, Unranked]]]:
+    """Pass one bucket's nodes on for ranking or, past the limit, write them with no rank."""
+    level, bucket, _ = key
+    edges = 0
+
+    def tables() -> Iterator[pa.Table]:
+        nonlocal edges
+        for sender_edges, packed in shares:
+            edges += sender_edges
+            yield unpack(packed, _NODE_SUMS)
+
+    nodes = sum_all(tables(), _NODE_SUMS, ["name"])
+    counts = {node_table(level): nodes.num_rows}
+    if edges <= job.settings.rank_limit:
+        return Written((), counts, ()), [(level, (bucket, pack(nodes)))] if nodes.num_rows else []
+    nodes = nodes.append_column("pagerank", pa.nulls(nodes.num_rows, pa.float64())).sort_by("name")
+    files = (write_table(job.folder, bucket_file(node_table(level), bucket), nodes),) if nodes.num_rows else ()
+    note = (
+        f"The {level} graph has {edges:,} edges, more than --rank-limit {job.settings.rank_limit:,}: "
+        f"pagerank is empty in {node_table(level)}/."
+    )
+    return Written(files, counts, (note,) if bucket == 0 else ()), []
+
+
+def write_ranks(job: Job, level: str, buckets: Iterable[Unranked]) -> Written:
+    """Write all the nodes of one graph, highest rank first."""
+    tables = {bucket: unpack(packed, _NODE_SUMS) for bucket, packed in buckets}
+    edge_files = [
+        bucket_file(edge_table(level), bucket)
+        for bucket in sorted(tables)
+        if pc.sum(tables[bucket]["out_degree"]).as_py()
+    ]
+    # Ids in order of name fix the order of the additions, and so the last bit of each rank.
+    nodes = pa.concat_tables(tables.values()).sort_by("name")
+    del tables
+    edges = (batch for name in edge_files for batch in read_pairs(job.folder, name))
+    ranks = pagerank(nodes.num_rows, number_edges(edges, nodes["name"]))
+    ranked = nodes.append_column("pagerank", pa.array(ranks)).sort_by([("pagerank", "descending")])
+    return Written((write_table(job.folder, bucket_file(node_table(level), 0), ranked),), {}, ())
+
+
+def _counts(names: pa.Array, column: str, counts: pa.Array) -> pa.Table:
+    zeros = dict.fromkeys(_NODE_SUMS.names, pa.repeat(0, len(names)))
+    return pa.table(zeros | {"name": names, column: counts}, schema=_NODE_SUMS)

@@ -1,0 +1,54 @@
+"""Partial sums, and how they travel through a shuffle: as Arrow IPC bytes, one batch for each hash bucket."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+_ROWS_BEFORE_SUMMING = 500_000
+
+Bucket = tuple[str, int, int]
+"""A shuffle key: the level, the bucket's number, and the number of buckets."""
+
+
+def sum_by(table: pa.Table, keys: Sequence[str]) -> pa.Table:
+    """One row for each key, with the sum of every other column. The schema stays."""
+    counts = [name for name in table.column_names if name not in keys]
+    summed = table.group_by(keys, use_threads=False).aggregate([(name, "sum") for name in counts])
+    return summed.rename_columns({f"{name}_sum": name for name in counts}).select(table.column_names)
+
+
+def sum_all(tables: Iterable[pa.Table], schema: pa.Schema, keys: Sequence[str]) -> pa.Table:
+    """Like `sum_by`, in memory that follows the number of keys and not the number of tables."""
+    pending = [schema.empty_table()]
+    rows = 0
+    for table in tables:
+        pending.append(table)
+        rows += table.num_rows + 100  # Even a table of one row takes kilobytes.
+        if rows > max(_ROWS_BEFORE_SUMMING, pending[0].num_rows):
+            pending, rows = [sum_by(pa.concat_tables(pending), keys)], 0
+    return sum_by(pa.concat_tables(pending), keys)
+
+
+def pack(table: pa.Table) -> bytes:
+    """Leaves the schema out, since both ends know it. A table with no rows takes no bytes."""
+    return b"".join(batch.serialize() for batch in table.combine_chunks().to_batches() if batch.num_rows)
+
+
+def unpack(packed: bytes, schema: pa.Schema) -> pa.Table:
+    messages = pa.ipc.MessageReader.open_stream(packed)
+    return pa.Table.from_batches([pa.ipc.read_record_batch(message, schema) for message in messages], schema)
+
+
+def pack_by_bucket(table: pa.Table, column: str, buckets: int) -> dict[int, bytes]:
+    """A name falls into the same bucket in every process, as an edge's source and as a node."""
+    if buckets == 1:
+        return {0: pack(table)} if table.num_rows else {}
+    names = table[column].combine_chunks().dictionary_encode()
+    hashes = np.fromiter(map(zlib.crc32, names.dictionary.cast(pa.binary()).to_pylist()), np.uint32)
+    row_buckets = (hashes % buckets).astype(np.uint16)[names.indices.to_numpy()]
+    ordered = table.take(np.argsort(row_buckets, kind="stable"))
+    sizes = np.bincount(row_buckets)
+    starts = np.cumsum(sizes) - sizes
+    return {int(bucket): pack(ordered.slice(starts[bucket], sizes[bucket])) for bucket in np.flatnonzero(sizes)}
