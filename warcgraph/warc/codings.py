@@ -6,17 +6,31 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from warcgraph.warc.compression import GZIP, ZSTD, ZSTD_STEP
+from warcgraph.warc.headers import all_fields
 from warcgraph.warc.source import CHUNK
 
 _CHUNK_SIZE = re.compile(rb"[ \t]*([0-9a-fA-F]{1,15})[ \t]*(?:;[^\n]{0,1000})?\r?\n")
 _NEXT_CHUNK_SIZE = re.compile(rb"\r?\n" + _CHUNK_SIZE.pattern)
+_CODING = re.compile(rb"\n(?:content|transfer)-encoding", re.IGNORECASE)
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 class _CorruptError(Exception):
     pass
+
+
+def claimed_codings(http_head: bytes) -> list[str]:
+    """In the order in which they were applied."""
+    if not _CODING.search(http_head):
+        return []
+    content, transfer = (
+        ",".join(all_fields(http_head, name)).lower().replace(",", " ").split()
+        for name in ("Content-Encoding", "Transfer-Encoding")
+    )
+    return [name for name in (*content[:4], *dict.fromkeys(transfer[:4])) if name not in ("identity", "none")]
 
 
 class Decoding:
@@ -134,7 +148,7 @@ def _members(
 
 
 def _inflate(parts: Iterable[bytes], wrapper: int = -15, magic: bytes | None = None) -> Iterator[bytes]:
-    return _members(_steps(parts, 1 << 14), lambda: isal_zlib.decompressobj(wrapper), isal_zlib.error, magic)
+    return _members(_steps(parts, 1 << 14), lambda: isal_zlib.decompressobj(wrapper), IsalError, magic)
 
 
 def _gunzip(parts: Iterable[bytes]) -> Iterator[bytes]:

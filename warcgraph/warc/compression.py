@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from warcgraph.warc.source import IN_MEMORY, Source
 
@@ -105,7 +106,7 @@ class Decoder:
             crc, size = isal_zlib.crc32(part, crc), size + len(part)
 
         start, engine = self._gzip_data_start(offset), isal_zlib.decompressobj(-15)
-        end = yield from self._feed(GZIP, engine, isal_zlib.error, start, careful_from, tally)
+        end = yield from self._feed(GZIP, engine, IsalError, start, careful_from, tally)
         if len(trailer := self.source[end : end + 8]) < 8:
             raise self._cut_off(GZIP)
         if trailer != struct.pack("<II", crc, size & 0xFFFFFFFF):

@@ -50,10 +50,13 @@ def head_at(source: Source, offset: int) -> Head | None:
     dialect = dialect_at(source, offset)
     if dialect is ARC:
         return _arc_head(source, offset)
-    if dialect is None or (head := headers.read_head(source, offset, len(source))) is None:
+    if dialect is None:
         return None
-    # A head that breaks off runs into that of the next record.
-    if _SEARCHES[dialect].search(head, 1):
+    # A head that breaks off runs into that of the next record. The short look first keeps many such heads cheap.
+    head = headers.read_head(source, offset, offset + 2048)
+    if head is None and not _SEARCHES[dialect].search(source[offset : offset + 2048], 1):
+        head = headers.read_head(source, offset, len(source))
+    if head is None or _SEARCHES[dialect].search(head, 1):
         return None
     if dialect is DRAFT:
         return _draft_head(head)

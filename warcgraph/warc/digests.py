@@ -24,8 +24,7 @@ def digest_matches(stated: str | None, parts: Iterable[bytes]) -> bool | None:
     algorithm = label.lower().replace("sha3-", "sha3_").replace("-", "")
     if algorithm not in _CHECKED:
         return None
-    digest, value = hash_of(parts, algorithm), value.strip().rstrip("=").encode()
-    return (
-        value.upper() in (base64.b32encode(digest).rstrip(b"="), base64.b16encode(digest))
-        or value.replace(b"-", b"+").replace(b"_", b"/") == base64.b64encode(digest).rstrip(b"=")
-    )  # fmt: skip
+    digest, written = hash_of(parts, algorithm), value.strip().rstrip("=").encode()
+    return written.upper() in (base64.b32encode(digest).rstrip(b"="), base64.b16encode(digest)) or written.replace(
+        b"-", b"+"
+    ).replace(b"_", b"/") == base64.b64encode(digest).rstrip(b"=")

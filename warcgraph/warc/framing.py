@@ -10,6 +10,8 @@ from warcgraph.warc.digests import digest_matches
 from warcgraph.warc.source import Source, chunks, skip_blank
 
 TRAILER = b"\r\n\r\n"
+_MISCOUNT = 32
+_BLANK_LINE = re.compile(rb"\n[ \t]+\r?(?=\n)")
 _CONTAINER_NAME = re.compile(r"\.(w?arc|wa[ct]z?|wet|gz|tgz|zst|lz4|tar|zip)(\.open)?($|[?#])", re.IGNORECASE)
 _CONTAINER_TYPE = re.compile(rb"\ncontent-type: *application/(x-)?(warc(?!-)|wacz|internet-archive|g?zip|tar)", re.I)
 
@@ -31,6 +33,7 @@ class Frame:
     block_start: int = 0
     block_end: int = 0
     is_as_found: bool = False
+    had_wrong_length: bool = False
     fault: Fault | None = None
 
 
@@ -45,10 +48,11 @@ def frame_at(source: Source, offset: int, dialect: Dialect, *, is_checked: bool 
     start = offset + head.size
     if head.block_length is not None and (stop := start + head.block_length) <= len(source):
         end = skip_blank(source, stop)
-        is_closed = source[stop : stop + 4] == TRAILER
-        # A length that is too long by the trailer or less costs nothing: the block keeps some white space.
-        if end == len(source) or dialect_at(source, end) or (is_closed and magic_at(source, end)):
-            return _framed(head, start, stop, end)
+        after = source[stop : min(end, stop + 64)]
+        if end == len(source) or dialect_at(source, end) or (after == TRAILER and magic_at(source, end)):
+            is_closed = after.startswith(TRAILER) or head.dialect is ARC
+            if is_closed or _next_head(source, head, start) >= stop:
+                return _framed(head, start, stop, end, is_tidy=after[-1:] in b"\n")
     return _reframed(source, head, start, is_checked)
 
 
@@ -67,14 +71,19 @@ def holds_archive(source: Source, head: Head, start: int) -> bool:
     )
 
 
+def _next_head(source: Source, head: Head, start: int) -> int:
+    """From the start of a block on, but never within an archive that the block holds."""
+    if holds_archive(source, head, start):
+        start += head.block_length or 0
+    return next(head_offsets(source, head.dialect, start, len(source)), len(source))
+
+
 def _reframed(source: Source, head: Head, start: int, is_checked: bool) -> Frame:
     """No record follows where this one says that it ends, so the next head decides."""
     size, stated = len(source), head.block_length
     stated_stop = start + (stated or 0)
     url, digest = headers.target_uri(head.warc), headers.field(head.warc, "WARC-Block-Digest")
-    end = next(head_offsets(source, head.dialect, start, size), size)
-    if end < stated_stop and holds_archive(source, head, start):
-        end = next(head_offsets(source, head.dialect, stated_stop, size), size)
+    end = _next_head(source, head, start)
 
     if stated is not None and stated_stop <= end:
         closers = (b"\n",) if head.dialect is ARC else (TRAILER, b"\n\n") if b"\r" not in head.warc else (TRAILER,)
@@ -88,8 +97,8 @@ def _reframed(source: Source, head: Head, start: int, is_checked: bool) -> Frame
     stop = end - len(trailer)
     is_short = stop < stated_stop
     is_right = digest_matches(digest, chunks(source, start, stop))
-    if is_right is None and is_short:
-        is_right = _has_http_length(source, start, stop)
+    if is_right is None and _has_http_length(source, start, stop):
+        is_right = True
     lengths = f"the block has {stop - start} bytes, not the {stated} that its header states"
     if stated is None:
         lengths = "the header states no length"
@@ -98,7 +107,9 @@ def _reframed(source: Source, head: Head, start: int, is_checked: bool) -> Frame
         is_closed = tail == b"\n\n\n\n"  # A file whose line ends were converted; else it is just cut off.
     if not (is_closed or is_right or (is_checked and end == size)):
         return Frame(end, fault=Fault("cut_off" if is_short else "wrong_length", lengths, url))
-    if is_right or (not is_short and (is_checked or is_right is None)):
+    # Unless something vouches for the bytes, only a small surplus passes as the writer's miscount.
+    is_miscount = is_right is None and (stated is None or -_MISCOUNT * is_checked <= stop - stated_stop <= _MISCOUNT)
+    if is_right or (is_checked and not is_short) or (is_miscount and is_closed):
         return _framed(head, start, stop, end)
     return _framed(head, start, stop, end, Fault("wrong_length", f"{lengths}; the record is kept as it is there", url))
 
@@ -108,7 +119,8 @@ def _has_http_length(source: Source, start: int, stop: int) -> bool:
     return http is not None and headers.field(http, "Content-Length") == str(stop - start - len(http))
 
 
-def _framed(head: Head, start: int, stop: int, end: int, fault: Fault | None = None) -> Frame:
+def _framed(head: Head, start: int, stop: int, end: int, fault: Fault | None = None, *, is_tidy: bool = True) -> Frame:
+    """Changes no more of the head than warcio and FastWARC need."""
     warc, length = head.warc, stop - start
     if head.dialect is not WARC or length != head.block_length:
         is_cut = fault and length < (head.block_length or 0) and not headers.raw_field(warc, "WARC-Truncated")
@@ -121,4 +133,8 @@ def _framed(head: Head, start: int, stop: int, end: int, fault: Fault | None = N
     version = warc[: warc.index(b"\n")].removesuffix(b"\r")
     if version not in READABLE_VERSIONS:
         warc = b"WARC/1.0" + warc[len(version) :]
-    return Frame(end, warc, start, stop, warc is head.warc, fault)
+    warc = _BLANK_LINE.sub(b"", warc)
+    is_http = headers.raw_field(warc, "WARC-Type") in (b"request", b"response", b"revisit")
+    if is_http and length and headers.raw_field(warc, "WARC-Target-URI") is None:
+        warc = headers.edit_head(warc, add=[("WARC-Target-URI", "")])
+    return Frame(end, warc, start, stop, is_tidy and warc == head.warc, length != head.block_length, fault)

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from warcgraph.warc.compression import GZIP, LZ4, ZSTD, BrokenMemberError, Decoder, Redecoded, drain, magic_at
-from warcgraph.warc.dialects import FIRST_LINE, dialect_at, head_at
+from warcgraph.warc.dialects import ARC, FIRST_LINE, dialect_at, head_at
 from warcgraph.warc.framing import holds_archive
 from warcgraph.warc.layout import text_start
 from warcgraph.warc.source import IN_MEMORY, Source, matches
 
 _SIGNATURES = {magic: re.compile(re.escape(magic)) for magic in (GZIP, ZSTD, LZ4)}
+_STORED_BLOCK = 1 << 16
+"""Deflate interrupts the bytes that it leaves as they are at least this often."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +25,8 @@ class Unpacked:
     error: BrokenMemberError | None
 
 
-def unpack(decoder: Decoder, offset: int, *, join: bool = True) -> Unpacked:
-    """One member's content. With `join`, also that of the members after it which begin in mid-record:
+def unpack(decoder: Decoder, offset: int) -> Unpacked:
+    """One member's content, and that of the members after it which begin in mid-record:
     bgzip, pzstd and some crawlers cut their input anywhere."""
     kept: list[bytes] = []
     size = members = 0
@@ -44,9 +46,8 @@ def unpack(decoder: Decoder, offset: int, *, join: bool = True) -> Unpacked:
             size, kept = 0, []
             with contextlib.suppress(BrokenMemberError):
                 drain(decoder.member(offset, failure.reached), take)
-    while join and size and members and magic_at(decoder.source, end) and not begins_record(decoder, end):
-        if _is_one_record(kept):
-            break
+    may_continue = members and size and not _is_one_record(kept)
+    while may_continue and magic_at(decoder.source, end) and not begins_record(decoder, end):
         before = size, len(kept)
         try:
             end, members = drain(decoder.member(end), take), members + 1
@@ -64,7 +65,8 @@ def unpack(decoder: Decoder, offset: int, *, join: bool = True) -> Unpacked:
 
 def _is_one_record(parts: list[bytes]) -> bool:
     head = head_at(b"".join(parts[:8]), 0)
-    return bool(head and head.block_length is not None and head.size + head.block_length + 4 == sum(map(len, parts)))
+    trailer = 1 if head and head.dialect is ARC else 4
+    return bool(head and head.size + (head.block_length or 0) + trailer == sum(map(len, parts)))
 
 
 def begins_record(decoder: Decoder, offset: int) -> bool:
@@ -98,7 +100,7 @@ def resume_after(decoder: Decoder, offset: int, content: Source, error: BrokenMe
     magic = magic_at(decoder.source, offset) or GZIP
     while (found := next(member_offsets(decoder, magic, position, size), None)) is not None:
         if found >= reach or not (is_holder or _is_within(content, decoder.source[found : found + 24])):
-            return found
+            return past_inner_archive(decoder, offset, found) if magic == GZIP else found
         position = found
         with contextlib.suppress(BrokenMemberError):
             while position < reach:
@@ -106,6 +108,27 @@ def resume_after(decoder: Decoder, offset: int, content: Source, error: BrokenMe
             return found
         position += 1
     return size
+
+
+def past_inner_archive(decoder: Decoder, broken: int, found: int) -> int:
+    """`found`, unless the members there prove to lie inside the gzip member at `broken`, whose start tells nothing.
+
+    The proof is that member's trailer: a few stray bytes after them, which state about the size of the whole stretch.
+    """
+    source, position = decoder.source, found
+    for _ in range(256):
+        chain_start = position
+        try:
+            while position < len(source) and position - chain_start < _STORED_BLOCK:
+                position = drain(decoder.member(position))
+            break
+        except BrokenMemberError:
+            following = next(member_offsets(decoder, GZIP, position + 1, len(source)), len(source))
+        stretch, stated = following - broken, int.from_bytes(source[max(following - 4, 0) : following], "little")
+        if 8 <= following - position <= 32 and 0.99 * stretch - 64 <= stated <= 2 * stretch + 4096:
+            return following
+        position = following
+    return found
 
 
 def _is_within(content: Source, wanted: bytes) -> bool:

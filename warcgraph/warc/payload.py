@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from warcgraph.warc import headers
-from warcgraph.warc.codings import Decoding
+from warcgraph.warc.codings import Decoding, claimed_codings
 from warcgraph.warc.digests import hash_of
 from warcgraph.warc.source import IN_MEMORY, MAX_HEAD, Source, chunks
 
 _STATUS_LINE = re.compile(rb"\s{0,8}(?:HTTP(?:/[\d.]*)?|ICY)[ \t]+(\d{3}(?!\d))?", re.IGNORECASE)
-_CODING = re.compile(rb"\n(?:content|transfer)-encoding", re.IGNORECASE)
 _HEAD_SIZE = 1024
 # Decoding stops beyond both. One layer of gzip cannot reach the ratio, so only bombs do.
 _BOMB_SIZE, _BOMB_RATIO = 1 << 30, 1100
@@ -63,11 +62,11 @@ class Payload:
 
     def decoded(self) -> Iterator[bytes]:
         """The body dechunked and decompressed, in parts, however long."""
-        return Decoding(self.stored(), self._codings()).parts
+        return Decoding(self.stored(), claimed_codings(self.http_head)).parts
 
     def read(self, limit: int = 64 << 20) -> Body:
         """Holds no more than `limit` bytes of the body, and hashes all of it."""
-        stored_length, codings = self._stop - self._start, self._codings()
+        stored_length, codings = self._stop - self._start, claimed_codings(self.http_head)
         if not codings and stored_length <= min(limit, IN_MEMORY):
             data = self._source[self._start : self._stop]
             digest = hashlib.sha256(data).hexdigest()
@@ -91,16 +90,6 @@ class Payload:
         incomplete = is_bomb or decoding.is_incomplete or (not codings and self._is_short())
         whole = b"".join(kept) if length <= limit else None
         return Body(whole, length, stored_digest if is_bomb else digest, stored_digest, stored_length, incomplete, head)
-
-    def _codings(self) -> list[str]:
-        """In the order in which they were applied."""
-        if not _CODING.search(self.http_head):
-            return []
-        content, transfer = (
-            ",".join(headers.all_fields(self.http_head, name)).lower().replace(",", " ").split()
-            for name in ("Content-Encoding", "Transfer-Encoding")
-        )
-        return [name for name in (*content[:4], *dict.fromkeys(transfer[:4])) if name not in ("identity", "none")]
 
     def _is_short(self) -> bool:
         """No body at all answers HEAD, and a page that ends properly was recoded by its crawler, not cut."""

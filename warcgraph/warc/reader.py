@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -10,7 +11,7 @@ from typing import IO
 from warcgraph.warc.layout import entry_span, wacz_entries
 from warcgraph.warc.record import Damage, Record
 from warcgraph.warc.scanner import Scanner, Spool
-from warcgraph.warc.source import CHUNK, FileBytes
+from warcgraph.warc.source import FileBytes
 
 
 class RangeReader:
@@ -46,6 +47,7 @@ class RangeReader:
             return
         is_guess = not self._aligned and self._start > 0
         entries = wacz_entries(self._stream, file)
+        parts: list[tuple[int, int, zipfile.ZipInfo | None]]
         parts = [(*entry_span(file, entry), entry) for entry in entries] or [(0, len(file), None)]
         for start, end, entry in parts:
             if end <= self.position:
@@ -84,19 +86,21 @@ class RangeReader:
     def _packed_entry(self, file: FileBytes, entry: zipfile.ZipInfo, start: int, end: int) -> Iterator[Record | Damage]:
         """WACZ asks that archives be stored as they are. One that was compressed anyway is unpacked to disk."""
         problem: tuple[str, str, str | None] | None = None
-        with tempfile.TemporaryFile() as unpacked:
-            try:
-                shutil.copyfileobj(zipfile.ZipFile(self._stream).open(entry), unpacked, CHUNK)
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
-                problem = "bad_compression", str(error), None
-            source, number = FileBytes(unpacked), 0
-            inner = RangeReader(unpacked)
-            for item in inner._scan(Scanner(source, 0, self._spool, may_copy=False), len(source)):
-                if isinstance(item, Record):
-                    item.place, item.offset, item.length = (start, number), None, None
-                    number += 1
-                    yield item
-                elif problem is None:
-                    problem = item.reason, f"at its byte {item.offset}, {item.message}", item.url
+        unpacked = tempfile.TemporaryFile()  # noqa: SIM115
+        try:
+            with zipfile.ZipFile(self._stream) as package, package.open(entry) as packed:
+                shutil.copyfileobj(packed, unpacked, 1 << 16)
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+            problem = "bad_compression", str(error), None
+        source, number = FileBytes(unpacked), 0
+        # Large records read from the file for as long as they live.
+        weakref.finalize(source, unpacked.close)
+        for item in RangeReader(unpacked)._scan(Scanner(source, 0, self._spool, may_copy=False), len(source)):
+            if isinstance(item, Record):
+                item.place, item.offset, item.length = (start, number), None, None
+                number += 1
+                yield item
+            elif problem is None:
+                problem = item.reason, f"at its byte {item.offset}, {item.message}", item.url
         if problem:
             yield Damage(start, end - start, problem[0], f"in {entry.filename!r}: {problem[1]}", problem[2], file)

@@ -35,6 +35,9 @@ class Damage:
     url: str | None
     _source: Source = field(repr=False, compare=False)
 
+    def __str__(self) -> str:
+        return f"bytes {self.offset} to {self.offset + self.length}: {self.message} ({self.reason})"
+
     def copy_to(self, stream: Writable) -> None:
         for part in chunks(self._source, self.offset, self.offset + self.length):
             stream.write(part)
@@ -43,7 +46,19 @@ class Damage:
 class Record:
     """A whole record. One of more than 16 MB is read from the input again when its block is wanted."""
 
-    __slots__ = ("_annotation", "_source", "_start", "_stop", "head", "length", "offset", "piece", "place", "type")
+    __slots__ = (
+        "_annotation",
+        "_source",
+        "_start",
+        "_stop",
+        "had_wrong_length",
+        "head",
+        "length",
+        "offset",
+        "piece",
+        "place",
+        "type",
+    )
 
     def __init__(
         self,
@@ -67,6 +82,8 @@ class Record:
         self.length = length
         """The bytes that it takes in the input, from `offset` on."""
         self.piece = piece
+        self.had_wrong_length = False
+        """Whether the reader had to correct Content-Length."""
         self._source, self._start, self._stop = source, start, stop
         self._annotation: Annotation | None = None
 

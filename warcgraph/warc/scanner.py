@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Protocol
 
 from isal import isal_zlib
+from isal.igzip_lib import IsalError
 
 from warcgraph.warc import headers
 from warcgraph.warc.compression import GZIP, LZ4, ZSTD, Decoder, magic_at, write_member
@@ -16,11 +17,11 @@ from warcgraph.warc.dialects import WARC, Dialect, dialect_at, head_at, head_off
 from warcgraph.warc.digests import digest_matches
 from warcgraph.warc.framing import TRAILER, Fault, Frame, frame_at
 from warcgraph.warc.layout import opening, text_start
-from warcgraph.warc.members import Unpacked, member_offsets, resume_after, unpack
+from warcgraph.warc.members import Unpacked, member_offsets, past_inner_archive, resume_after, unpack
 from warcgraph.warc.record import Damage, Piece, Record
 from warcgraph.warc.source import IN_MEMORY, FileBytes, Source, chunks
 
-_USUAL_HEAD = re.compile(rb"WARC/1\.[01]\r\n(?:[^\r\n].*\n)*?Content-Length: (\d{1,12})\r\n(?:[^\r\n].*\n)*+\r\n")
+_USUAL_HEAD = re.compile(rb"WARC/1\.[01]\r\n(?:[!-~].*\n)*?Content-Length: (\d{1,12})\r\n(?:[!-~].*\n)*+\r\n")
 _STEP = 1 << 16
 
 Items = Generator[Record | Damage, None, int]
@@ -68,9 +69,9 @@ class Scanner:
                     parts.append(engine.decompress(data, room))
                     end, room = end + len(data), room - len(parts[-1])
                 content = b"".join(parts)
-        except isal_zlib.error:
+        except IsalError:
             return None
-        if not (head := _USUAL_HEAD.match(content)):
+        if not (head := _USUAL_HEAD.match(content)) or content.find(b"\nWARC-Target-URI:", 0, head.end()) < 0:
             return None
         stop = head.end() + int(head[1])
         if stop + 4 != len(content) or not content.endswith(TRAILER):
@@ -103,6 +104,8 @@ class Scanner:
             return start
         if not head_at(self._source, offset):
             end = self.find(offset + 1, len(self._source))
+            if self._magic == GZIP:
+                end = past_inner_archive(self._decoder, offset, end)
             first = self._source[offset : offset + 5]
             is_cut = end == len(self._source) and (self._magic or b"WARC/").startswith(first)
             fault = Fault("cut_off", "a record is cut off") if is_cut else Fault("garbage", "no record begins here")
@@ -110,7 +113,7 @@ class Scanner:
             return end
         frame = frame_at(self._source, offset, WARC)
         if frame.head:
-            yield self._record(self._source, frame, (offset, 0), frame.end - offset, None)
+            yield self._record(self._source, frame, (offset, 0), frame.block_end - offset, None)
         if frame.fault:
             yield self._damage(offset, frame.end, frame.fault)
         return frame.end
@@ -135,7 +138,7 @@ class Scanner:
                 yield self._record(content, frame, (offset, kept), end - offset if is_alone else None, piece)
                 kept += 1
         if fault:
-            if kept > 1 or (kept and error):
+            if kept and error:
                 fault = Fault(fault.reason, f"{fault.message}; {kept} records of this range are kept", fault.url)
             yield self._damage(offset, end, fault, content[0:60])
         return end
@@ -168,6 +171,7 @@ class Scanner:
             source, start, stop = source[start:stop], 0, stop - start
         offset = None if length is None else place[0]
         record = Record(frame.head or b"", source, start, stop, place, offset, length, piece)
+        record.had_wrong_length = frame.had_wrong_length
         if piece is None and self._spool is not None:
             record.piece = Piece(True, self._spool.tell(), write_member(self._spool, record.serialized()))
         return record

@@ -28,7 +28,7 @@ class FileBytes:
         self._end = stream.seek(0, io.SEEK_END) if end is None else end
         self._block = memoryview(b"")
         self._start = 0
-        self._ahead = 1 << 14
+        self._ahead = 0
 
     def __len__(self) -> int:
         return self._end
@@ -43,11 +43,15 @@ class FileBytes:
         return self._block[start - self._start : stop - self._start] if start < stop else self._block[:0]
 
     def _load(self, start: int, stop: int) -> None:
-        kept = self._block[start - self._start :] if start >= self._start else b""
-        # Reads grow, so that fetching one record stays cheap.
-        self._ahead = min(self._ahead * 4, 4 * CHUNK)
-        position, goal = start + len(kept), min(max(stop, start + self._ahead), self._end)
-        parts = [kept]
+        held_end = self._start + len(self._block)
+        is_onward = bool(self._block) and self._start <= start <= held_end + CHUNK // 2
+        # Reads grow while they go onward, so that fetching a single record stays cheap.
+        self._ahead = min(self._ahead * 4, 4 * CHUNK) if is_onward else 1 << 16
+        goal = min(max(stop, start + self._ahead), self._end)
+        # Some of the past is kept, since a record's end is checked before its block is read.
+        start = max(self._start, start - CHUNK // 2) if is_onward else start
+        parts: list[bytes | memoryview] = [self._block[start - self._start :]] if is_onward else []
+        position = held_end if is_onward else start
         self._stream.seek(position)
         while position < goal:
             if not (part := self._stream.read(goal - position)):
