@@ -27,6 +27,10 @@ _LINES_IN_MEMORY = 200_000
 _FILES_AT_ONCE = 64
 
 
+class NotIndexableError(WarcgraphError):
+    pass
+
+
 def index_lines(stream: IO[bytes], filename: str, *, on_damage: OnDamage | None = None) -> Iterator[str]:
     """A line for each capture, in file order."""
     previous = None
@@ -78,11 +82,11 @@ def _line(record: Record, filename: str, request: Record | None = None) -> Itera
     if not (url := record.header("WARC-Target-URI")):
         return
     if record.offset is None:
-        raise WarcgraphError("its records are not compressed one by one, so no index can point at them")
+        raise NotIndexableError("its records are not compressed one by one, so no index can point at them")
     url = (url[1:-1] if url[0] == "<" and url[-1] == ">" else url).replace(" ", "%20")
     payload = record.payload() if url.startswith(("http:", "https:")) else None
     if record.type == "response":
-        content_type = payload and payload.content_type
+        content_type = payload.content_type if payload else None
     digest = record.header("WARC-Payload-Digest")
     if not digest and record.type != "revisit":
         digest = sha1_label(hash_of(payload.stored() if payload else record.block()))

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
-from warcgraph.warc.compression import GZIP, ZSTD, ZSTD_STEP
+from warcgraph.warc.compression import GZIP, ZSTD, ZSTD_STEP, InflateError
 from warcgraph.warc.headers import all_fields
 from warcgraph.warc.source import CHUNK
 
@@ -148,7 +147,7 @@ def _members(
 
 
 def _inflate(parts: Iterable[bytes], wrapper: int = -15, magic: bytes | None = None) -> Iterator[bytes]:
-    return _members(_steps(parts, 1 << 14), lambda: isal_zlib.decompressobj(wrapper), IsalError, magic)
+    return _members(_steps(parts, 1 << 14), lambda: isal_zlib.decompressobj(wrapper), InflateError, magic)
 
 
 def _gunzip(parts: Iterable[bytes]) -> Iterator[bytes]:

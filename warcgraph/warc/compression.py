@@ -4,10 +4,9 @@ import re
 import struct
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
 from warcgraph.warc.source import IN_MEMORY, Source
 
@@ -18,6 +17,7 @@ _DICTIONARY = b"\x5d\x2a\x4d\x18"
 _STEP = 1 << 13
 """Input is fed in steps so small that even a bomb gives no more than about 16 MB at once."""
 ZSTD_STEP = 512
+InflateError = cast(type[Exception], isal_zlib.error)  # isal's stub calls it an instance.
 
 
 class Writable(Protocol):
@@ -106,7 +106,7 @@ class Decoder:
             crc, size = isal_zlib.crc32(part, crc), size + len(part)
 
         start, engine = self._gzip_data_start(offset), isal_zlib.decompressobj(-15)
-        end = yield from self._feed(GZIP, engine, IsalError, start, careful_from, tally)
+        end = yield from self._feed(GZIP, engine, InflateError, start, careful_from, tally)
         if len(trailer := self.source[end : end + 8]) < 8:
             raise self._cut_off(GZIP)
         if trailer != struct.pack("<II", crc, size & 0xFFFFFFFF):

@@ -32,7 +32,7 @@ def _form_query(content_type: str, body: bytes) -> str:
 
     parser = email.parser.BytesParser(policy=email.policy.HTTP)
     form = parser.parsebytes(b"Content-Type: %b\r\n\r\n%b" % (content_type.encode(), body))
-    named = [(part.get_param("name", "", "Content-Disposition"), part) for part in form.walk() if part is not form]
+    named = [(str(part.get_param("name", "", "Content-Disposition")), part) for part in form.walk() if part is not form]
     return urlencode([(name, part.get_payload(decode=True) or b"") for name, part in named])
 
 

@@ -9,10 +9,9 @@ from functools import cached_property
 from typing import Protocol
 
 from isal import isal_zlib
-from isal.igzip_lib import IsalError
 
 from warcgraph.warc import headers
-from warcgraph.warc.compression import GZIP, LZ4, ZSTD, Decoder, magic_at, write_member
+from warcgraph.warc.compression import GZIP, LZ4, ZSTD, Decoder, InflateError, magic_at, write_member
 from warcgraph.warc.dialects import WARC, Dialect, dialect_at, head_at, head_offsets
 from warcgraph.warc.digests import digest_matches
 from warcgraph.warc.framing import TRAILER, Fault, Frame, frame_at
@@ -69,7 +68,7 @@ class Scanner:
                     parts.append(engine.decompress(data, room))
                     end, room = end + len(data), room - len(parts[-1])
                 content = b"".join(parts)
-        except IsalError:
+        except InflateError:
             return None
         if not (head := _USUAL_HEAD.match(content)) or content.find(b"\nWARC-Target-URI:", 0, head.end()) < 0:
             return None

@@ -1,0 +1,62 @@
+"""What `index`, `cut` and `verify` share: their inputs, their output and their reports of damage."""
+
+import contextlib
+import sys
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+
+from warcgraph import storage
+from warcgraph.errors import UsageError
+from warcgraph.folder import MANIFEST, RunFolder
+from warcgraph.job.inputs import find_inputs, identity
+from warcgraph.warc import Damage
+
+INPUT_HELP = "an archive, a folder, a glob, a URL, @LIST, or the folder of a finished run"
+
+
+def run_at(spec: str) -> RunFolder | None:
+    """The run whose folder or manifest this is. A folder of archives may hold another tool's manifest.json."""
+    folder = RunFolder(spec.removesuffix(MANIFEST) or ".")
+    if not spec or spec.startswith("@") or (not spec.endswith(MANIFEST) and storage.stat(spec)):
+        return None
+    if not folder.exists(MANIFEST):
+        return None
+    with folder.open(MANIFEST) as stream:
+        start = stream.read(256)
+    return folder if b'"format_version"' in start or b'"warcgraph_version"' in start else None
+
+
+def archives_of(specs: Sequence[str]) -> list[str]:
+    """A run stands for the files of its warc/ folder."""
+    paths, others = [], []
+    for spec in specs:
+        if not (run := run_at(spec)):
+            others.append(spec)
+        elif run.manifest()["settings"].get("no_warc"):
+            raise UsageError(f"{storage.redact(spec)} was run with --no-warc: name its input archives instead")
+        else:
+            paths += map(run.path, run.table_files("warc"))
+    paths += [file.path for file in find_inputs(others).files] if others else []
+    return list({identity(path): path for path in paths}.values())
+
+
+@contextlib.contextmanager
+def open_output(path: str | None, inputs: Sequence[str]) -> Iterator[BinaryIO]:
+    if path is None or path == "-":
+        yield sys.stdout.buffer
+    elif identity(path) in map(identity, inputs):
+        raise UsageError(f"{storage.redact(path)} is an input, and cannot be the output too")
+    else:
+        with storage.create(path) as stream:
+            yield stream
+
+
+class DamageReport:
+    """Prints each damaged range, and remembers the exit code."""
+
+    def __init__(self) -> None:
+        self.exit_code = 0
+
+    def add(self, path: str, damage: Damage | str) -> None:
+        print(f"warcgraph: {storage.redact(path)}: {damage}", file=sys.stderr)
+        self.exit_code = 3

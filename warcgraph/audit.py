@@ -1,0 +1,75 @@
+"""Whether a finished run still is what its manifest says."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import google_crc32c
+import pyarrow.parquet as pq
+
+from warcgraph import storage
+from warcgraph.errors import UsageError
+from warcgraph.folder import MANIFEST, RunFolder, StoredFile
+from warcgraph.tables import SCHEMAS
+
+_TOTALS = {"record_types": "records", "duplicate_kinds": "duplicates", "errors_by_reason": "errors"}
+
+
+def run_problems(run: RunFolder) -> Iterator[str]:
+    """A line for each. Reads every file once."""
+    try:
+        manifest = run.manifest()
+        files, counts = [StoredFile(**entry) for entry in manifest["files"]], dict(manifest["counts"])
+    except UsageError as error:
+        yield str(error)
+        return
+    except (KeyError, TypeError, ValueError) as error:
+        yield f"{MANIFEST} is corrupt: {error!r}"
+        return
+    found: Counter[str] = Counter()
+    unreadable = set()
+    for file in files:
+        if problem := _content_problem(run, file) or _count_rows(run, file, found):
+            unreadable.add(file.path.partition("/")[0])
+            yield f"{file.path}: {problem}"
+    yield from _count_problems(counts, found, unreadable | ({"duplicates"} if "pages" in unreadable else set()))
+    listed = {file.path for file in files}
+    for table in SCHEMAS:
+        for present in storage.walk(run.path(table)):
+            name = f"{table}/{storage.base_name(present.path)}"
+            if name.endswith(".parquet") and name not in listed and "/." not in name:
+                yield f"{name}: is not in the manifest, but would be read as part of the table"
+
+
+def _content_problem(run: RunFolder, file: StoredFile) -> str | None:
+    if (present := storage.stat(run.path(file.path))) is None:
+        return "is missing"
+    if present.size != file.size:
+        return f"has {present.size} bytes, not {file.size}"
+    crc = 0
+    with run.open(file.path) as stream:
+        while block := stream.read(1 << 20):
+            crc = google_crc32c.extend(crc, block)
+    return None if f"{crc:08x}" == file.crc32c else f"its CRC32C is {crc:08x}, not {file.crc32c}"
+
+
+def _count_rows(run: RunFolder, file: StoredFile, found: Counter[str]) -> str | None:
+    table = file.path.partition("/")[0]
+    if table not in SCHEMAS:
+        return None
+    with run.open(file.path) as stream:
+        parquet = pq.ParquetFile(stream)
+        rows = parquet.metadata.num_rows
+        if table == "pages":
+            found["duplicates"] += sum(each[0].true_count for each in parquet.iter_batches(columns=["is_duplicate"]))
+    found[table] += rows
+    return None if rows == file.rows else f"has {rows} rows, not {file.rows}"
+
+
+def _count_problems(counts: dict[str, Any], found: Counter[str], unreadable: set[str]) -> Iterator[str]:
+    for name in (*SCHEMAS, "duplicates"):
+        if name not in unreadable and counts.get(name) != found[name]:
+            yield f"{MANIFEST} counts {counts.get(name)} {name}, but the tables hold {found[name]}"
+    for group, total in _TOTALS.items():
+        if (added := sum(counts.get(group, {}).values())) != counts.get(total):
+            yield f"{MANIFEST} counts {counts.get(total)} {total}, but its {group} add up to {added}"
