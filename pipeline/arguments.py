@@ -22,7 +22,9 @@ class RunOptions:
         "a file, folder, glob or URL, or @LIST: a file of paths", text, "run", "INPUT", repeatable=True, flag=""
     ).with_default(())
     output: str | None = Option("the run's folder", text, "run", "DIR", is_path=True).with_default(None)
-    base_url: str | None = Option("what the relative paths of a @LIST start from", text, "run", "URL").with_default(None)
+    base_url: str | None = Option("what the relative paths of a @LIST start from", text, "run", "URL").with_default(
+        None
+    )
     overwrite: bool = Option("replace a run that DIR holds", switch, "run").with_default(False)
     workers: int | None = Option(
         "worker processes on this machine (default: one for each core)", number(int, 1), "run", "N"
@@ -89,7 +91,9 @@ def read_config(path: str, overridden: Iterable[str] = ()) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{place}: {error}") from error
 
-    names = {name: name for name in (*OPTIONS, BEAM_TABLE)} | {flag_of(name)[2:].replace("-", "_"): name for name in OPTIONS}
+    names = {name: name for name in (*OPTIONS, BEAM_TABLE)} | {
+        flag_of(name)[2:].replace("-", "_"): name for name in OPTIONS
+    }
     values: dict[str, Any] = {}
     for key, value in table.items():
         if not key or not (name := names.get(key.lower().replace("-", "_"))):

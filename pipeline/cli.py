@@ -28,6 +28,9 @@ class CommandParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message} (see {self.prog} --help)")
 
+    def flags(self) -> list[str]:
+        return list(self._option_string_actions)
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     # Last, so that users' processors can be named by import path but shadow nothing.
@@ -61,11 +64,14 @@ def _dispatch(argv: list[str]) -> int:
     command = importlib.import_module(f"pipeline.commands.{name}")
     parser = CommandParser(prog=f"warcgraph {name}", description=COMMANDS[name], allow_abbrev=False)
     command.add_arguments(parser)
-    args, unknown = parser.parse_known_intermixed_args(arguments)
-    if hasattr(args, "beam_options"):
-        args.beam_options = unknown
-    elif unknown:
-        raise unknown_name("option", unknown[0].partition("=")[0], parser._option_string_actions)
+    args = argparse.Namespace()
+    if name == "run":
+        arguments, args.beam_options = command.split_off_beam_options(arguments, parser.flags())
+    args, unknown = parser.parse_known_intermixed_args(arguments, args)
+    if unknown and unknown[0].startswith("-"):
+        raise unknown_name("option", unknown[0].partition("=")[0], parser.flags())
+    if unknown:
+        parser.error(f"one argument too many: {unknown[0]}")
     return int(command.main(args))
 
 

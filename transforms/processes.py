@@ -1,19 +1,26 @@
-"""Sends the heavy part of a DoFn's work to the job's worker processes."""
+"""DoFns hand their heavy work to the job's worker processes."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from warcgraph.job import Job
-from warcgraph.workers import pool_for
+from warcgraph.workers import Pool, pool_for
 
 Result = TypeVar("Result")
 
 
-def call(job: Job, function: Callable[..., Result], *arguments: Any) -> Result:
-    """Run a module-level function of the library in one of `job`'s worker processes, and return its result."""
+@contextlib.contextmanager
+def working_for(job: Job) -> Iterator[Pool]:
     pool = pool_for(job)
     try:
-        return pool.call(function, *arguments)
+        yield pool
     except Exception as error:
         pool.fail(error)
         raise
+
+
+def call(job: Job, function: Callable[..., Result], *arguments: Any) -> Result:
+    """Run a module-level function of the library in one of `job`'s worker processes, and return its result."""
+    with working_for(job) as pool:
+        return pool.call(function, *arguments)

@@ -16,5 +16,7 @@ def unknown_name(what: str, name: str, valid: Iterable[str], place: str = "") ->
     """An error that says where `name` stands and which valid name is nearest."""
     by_lower_case = {known.lower(): known for known in valid}
     nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.5)
-    hint = f"did you mean {by_lower_case[nearest[0]]}?" if nearest else f"use one of {', '.join(by_lower_case.values())}"
+    hint = (
+        f"did you mean {by_lower_case[nearest[0]]}?" if nearest else f"use one of {', '.join(by_lower_case.values())}"
+    )
     return UsageError(f"{place}{': ' if place else ''}unknown {what} {name!r}; {hint}")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
 
+from warcgraph import storage
 from warcgraph.errors import UsageError, unknown_name
 
 Reader = Callable[[Any], Any]
@@ -57,8 +58,14 @@ def switch(value: Any) -> bool:
 
 def text(value: Any) -> str:
     if not isinstance(value, str | os.PathLike) or not os.fspath(value):
-        raise ValueError(f"expected text, not {value!r}")
+        raise UsageError(f"expected a name or a path, not {value!r}")
     return str(os.fspath(value))
+
+
+def absolute(value: Any) -> str:
+    """A path that means the same in every process."""
+    path = storage.plain(text(value))
+    return os.path.abspath(os.path.expanduser(path)) if storage.is_local(path) else path
 
 
 def one_of(*names: str) -> Reader:

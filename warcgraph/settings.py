@@ -9,6 +9,7 @@ from warcgraph import storage
 from warcgraph.errors import UsageError
 from warcgraph.options import (
     Option,
+    absolute,
     comma_list,
     moment,
     number,
@@ -66,7 +67,12 @@ class Settings:
     ).with_default("xxh128")
     cross_authority: bool = Option("find duplicates across sites too", switch, "duplicates").with_default(False)
     seen: tuple[str, ...] = Option(
-        "count the originals of this earlier run as originals", text, "duplicates", "DIR", repeatable=True, is_path=True
+        "count the originals of this earlier run as originals",
+        absolute,
+        "duplicates",
+        "DIR",
+        repeatable=True,
+        is_path=True,
     ).with_default(())
 
     keep_nofollow: bool = Option("keep links with rel=nofollow", switch, "parsing").with_default(False)

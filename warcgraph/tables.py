@@ -1,8 +1,11 @@
 """The schema of every table in a run's folder."""
 
+from datetime import UTC, datetime
+
 import pyarrow as pa
 
 TIMESTAMP = pa.timestamp("us", tz="UTC")
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TEXT = pa.string()
 _COUNT = pa.int64()
 

@@ -1,37 +1,44 @@
 """The small values that pass between the stages."""
 
+import contextlib
 import os
 import uuid
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, BinaryIO
 
 from warcgraph import storage
+from warcgraph.errors import WarcgraphError
 from warcgraph.folder import RunFolder, StoredFile
+from warcgraph.options import absolute
 from warcgraph.settings import Settings
 from warcgraph.storage import FileInfo
 
 WORK = "_work"
 """The folder of an unfinished run's own files. The commit stage removes it."""
 
+TABLES = ("links", "pages", "errors", "extracts", "hosts", "host_edges", "domains", "domain_edges")
+OUTPUT_FOLDERS = (*TABLES, "warc", "damaged", WORK)
+
 PAGE_TIMEOUT = 60.0
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, slots=True)
 class Job:
     """What every stage needs to know: where the run goes and how it is set."""
 
     output: str | os.PathLike[str]
-    settings: Settings = field(default_factory=Settings)
+    settings: Settings = field(default_factory=Settings, compare=False)
     overwrite: bool = False
     page_timeout: float = PAGE_TIMEOUT
     """Seconds after which a parser counts as stalled on a page."""
-    storage_options: Mapping[str, str] = field(default_factory=dict, repr=False)
+    storage_options: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
     token: str = field(default_factory=lambda: uuid.uuid4().hex, repr=False)
     """Tells the copies of one job from other jobs in the same process."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "output", absolute(os.fspath(self.output)))
+        object.__setattr__(self, "output", absolute(self.output))
         if self.storage_options:
             storage.configure(self.storage_options)
 
@@ -44,8 +51,9 @@ class Job:
         return RunFolder(os.fspath(self.output))
 
 
-def absolute(path: str) -> str:
-    return os.path.abspath(os.path.expanduser(path)) if "://" not in path else path
+def printable(path: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, and a table cannot."""
+    return os.fsencode(path).decode(errors="backslashreplace")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +65,18 @@ class Input:
 
     @property
     def source(self) -> str:
-        return storage.redact(self.file.path)
+        return printable(storage.redact(self.file.path))
+
+    @contextlib.contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The input is read twice, at offsets found the first time, so it has to be the file that was planned."""
+        with storage.open_file(self.file.path) as stream:
+            yield stream
+        now = storage.stat(self.file.path)
+        if not now or (now.size, now.version) != (self.file.size, self.file.version):
+            raise WarcgraphError(
+                f"{self.source} changed during the run; run again with --overwrite once it is complete"
+            )
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,19 +116,43 @@ class Written:
     counts: Mapping[str, int] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
+    @staticmethod
+    def total(results: Iterable["Written"]) -> "Written":
+        files: list[StoredFile] = []
+        counts: Counter[str] = Counter()
+        notes: set[str] = set()
+        for written in results:
+            files += written.files
+            counts.update(written.counts)
+            notes.update(written.notes)
+        return Written(tuple(files), dict(counts), tuple(sorted(notes)))
+
 
 @dataclass(frozen=True, slots=True)
 class ParsedPart:
     part: Part
     staging: str
-    """The folder of this attempt's files: no two attempts share one."""
+    """How the names of this attempt's files begin. No two attempts share a file."""
     began: int
     ended: int
     written: Written
     """The files to publish, under their final names."""
+    kept: tuple[StoredFile, ...] = ()
+    """The files that only the later stages read."""
+
+    def has(self, name: str) -> bool:
+        return any(file.path == name for file in (*self.kept, *self.written.files))
 
     def staged(self, name: str) -> str:
         return f"{self.staging}-{name.replace('/', '-')}"
+
+
+@dataclass(frozen=True, slots=True)
+class Shard:
+    """The parsed parts of one large input, or of several small ones, in order."""
+
+    number: int
+    parts: tuple[ParsedPart, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,6 +77,11 @@ class Pool:
         with self._lock:
             return _total([self._finished, *(worker.pulse.progress for worker in self._busy)])
 
+    def skip(self, parsed: int) -> None:
+        """Count input bytes that an earlier attempt has parsed."""
+        with self._lock:
+            self._finished = _total([self._finished, (parsed, 0)])
+
     def fail(self, error: Exception) -> None:
         """The local runner never retries, so one failure ends the other bundles too. Cluster runners do retry."""
         if self._stops_on_failure and not self._stopped:

@@ -1,0 +1,125 @@
+"""Beam's own options. Beam passes over a name it does not know; here that is an error."""
+
+import argparse
+import contextlib
+import difflib
+import functools
+import gc
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pipeline.arguments import OPTIONS, flag_of
+from warcgraph.errors import UsageError, unknown_name
+
+_LOCAL_RUNNERS = ("direct", "fnapi", "switchingdirect", "bundlebaseddirect")
+_RUNNERS_WITH_OWN_OPTIONS = ("flink", "spark", "portable")
+_RUNNERS = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PortableRunner", "PrismRunner", "SparkRunner")
+
+
+@contextlib.contextmanager
+def quiet_beam() -> Iterator[None]:
+    """Beam warns of things that do not concern this job, some of them through the root logger."""
+
+    def is_not_beams(record: logging.LogRecord) -> bool:
+        return "apache_beam" not in record.pathname
+
+    root, beams = logging.getLogger(), logging.getLogger("apache_beam")
+    level, handlers = beams.level, list(root.handlers)
+    root.addFilter(is_not_beams)
+    beams.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        root.removeFilter(is_not_beams)
+        root.handlers[:] = handlers
+        beams.setLevel(level)
+
+
+def import_beam() -> None:
+    # The import makes a million objects and no garbage: collecting meanwhile would add a fifth to its time.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        with quiet_beam():
+            import apache_beam  # noqa: F401
+    finally:
+        if was_collecting:
+            gc.enable()
+
+
+@functools.cache
+def _beam_parser() -> argparse.ArgumentParser:
+    import_beam()
+    from apache_beam.options.pipeline_options import PipelineOptions, _BeamArgumentParser
+
+    parser: argparse.ArgumentParser = _BeamArgumentParser(exit_on_error=False, conflict_handler="resolve")
+    for group in PipelineOptions.__subclasses__():
+        group._add_argparse_args(parser)
+    return parser
+
+
+def split_off_beam_options(arguments: Sequence[str], our_flags: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Argparse alone would take the value of an option that it does not know for an input."""
+    ours, beams = [], []
+    remaining = list(arguments)
+    while remaining and remaining[0] != "--":
+        argument = remaining.pop(0)
+        if not argument.startswith("--") or argument.partition("=")[0] in our_flags:
+            ours.append(argument)
+            continue
+        beams.append(argument)
+        if "=" not in argument and remaining and not remaining[0].startswith("-"):
+            action = _beam_parser()._option_string_actions.get(argument)
+            if action is None or action.nargs != 0:
+                beams.append(remaining.pop(0))
+    return ours + remaining, beams
+
+
+@dataclass(frozen=True, slots=True)
+class BeamOptions:
+    flags: tuple[str, ...]
+    given: dict[str, Any]
+
+    @classmethod
+    def read(cls, flags: Sequence[str]) -> "BeamOptions":
+        if not flags:
+            return cls((), {})
+        parser = _beam_parser()
+        try:
+            values, _ = parser.parse_known_args(flags)
+        except argparse.ArgumentError as error:
+            raise UsageError(str(error)) from error
+        given = {name: value for name, value in vars(values).items() if value != parser.get_default(name)}
+        options = cls(tuple(flags), given)
+        options._check_names(list(parser._option_string_actions))
+        return options
+
+    def _check_names(self, beams: list[str]) -> None:
+        ours = [*filter(None, map(flag_of, OPTIONS)), "--config"]
+        for flag in (each.partition("=")[0] for each in self.flags if each.startswith("--")):
+            # A job server has options that the Python SDK learns only from it.
+            may_be_servers = self._runner in _RUNNERS_WITH_OWN_OPTIONS
+            if flag not in beams and (not may_be_servers or difflib.get_close_matches(flag, ours, cutoff=0.85)):
+                raise unknown_name("option", flag, [*beams, *ours])
+        known = (*_LOCAL_RUNNERS, *(name.lower().removesuffix("runner") for name in _RUNNERS))
+        if self._runner not in known and "." not in self.given["runner"]:
+            raise unknown_name("runner", self.given["runner"], _RUNNERS)
+
+    @property
+    def _runner(self) -> str:
+        return str(self.given.get("runner", "direct")).rpartition(".")[2].lower().removesuffix("runner")
+
+    @property
+    def is_local(self) -> bool:
+        return self._runner in _LOCAL_RUNNERS
+
+    @property
+    def direct_workers(self) -> int | None:
+        return max(self.given.get("direct_num_workers", 0), 0) or None
+
+    def pipeline_options(self, **overrides: Any) -> Any:
+        from apache_beam.options.pipeline_options import PipelineOptions
+
+        return PipelineOptions(list(self.flags), **overrides)

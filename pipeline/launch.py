@@ -1,0 +1,50 @@
+"""Running the job from Python, here or on a cluster."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from pipeline.arguments import RunOptions
+from pipeline.beam_options import BeamOptions, import_beam
+from pipeline.local import run_locally
+from warcgraph import storage
+from warcgraph.errors import UsageError
+from warcgraph.job import Job
+from warcgraph.job.claim import check_job
+from warcgraph.job.inputs import InputSpec, as_list, check_inputs
+from warcgraph.job.model import PAGE_TIMEOUT
+from warcgraph.settings import Settings
+
+
+def run(
+    inputs: Sequence[InputSpec] | InputSpec,
+    output: str | os.PathLike[str],
+    settings: Settings | None = None,
+    *,
+    base_url: str | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    page_timeout: float = PAGE_TIMEOUT,
+    beam_options: Sequence[str] = (),
+    progress: bool = False,
+) -> dict[str, Any] | None:
+    """Run the whole job and return its manifest; None where a job was only submitted or checked."""
+    options = RunOptions(base_url=base_url, overwrite=overwrite, workers=workers, page_timeout=page_timeout)
+    beam = BeamOptions.read(beam_options)
+    storage_options = {name: beam.given[name] for name in storage.OPTION_NAMES if name in beam.given}
+    job = Job(output, settings or Settings(), options.overwrite, options.page_timeout, storage_options)
+    specs = as_list(inputs)
+    check_job(job)
+    if beam.is_local:
+        run_locally(job, specs, base_url, options.workers or beam.direct_workers, beam, progress)
+        return job.folder.manifest()
+
+    if options.workers:
+        raise UsageError("--workers is for local runs; size a cluster job with its runner's options")
+    check_inputs(specs, base_url)
+    import_beam()
+    from pipeline.cluster import run_on_cluster
+    from pipeline.graph import build_graph
+
+    finished = run_on_cluster(lambda pipeline: build_graph(pipeline, job, specs, base_url), beam.pipeline_options())
+    return job.folder.manifest() if finished else None

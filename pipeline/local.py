@@ -1,0 +1,70 @@
+"""The job on this machine: Beam's FnApiRunner in this process, and a pool of worker processes for the pages.
+
+DirectRunner would first try to download Prism. FnApiRunner's own worker processes would each import Beam, talk over
+a port that is open to the network, and hang the run when one is killed.
+"""
+
+import contextlib
+from collections.abc import Sequence
+
+from pipeline.beam_options import BeamOptions, import_beam, quiet_beam
+from pipeline.cores import usable_cores
+from pipeline.progress import show_progress
+from warcgraph.errors import WarcgraphError
+from warcgraph.job import Job
+from warcgraph.job.claim import claim_folder, locked
+from warcgraph.job.inputs import InputSpec
+from warcgraph.job.plan import Plan, plan_job
+from warcgraph.workers import close_pool, open_pool
+
+_SMALL_INPUT = 2 << 20
+_BUNDLES_PER_WORKER = 2
+"""The runner deals a stage's work out once. With more bundles than processes, a free process takes another's turn."""
+
+
+def run_locally(
+    job: Job, specs: Sequence[InputSpec], base_url: str | None, workers: int | None, beam: BeamOptions, progress: bool
+) -> None:
+    plan = plan_job(job, specs, base_url)
+    processes = _process_count(job, plan, workers)
+    with locked(job.folder), contextlib.ExitStack() as stack:
+        resumed = claim_folder(job, plan)
+        stack.callback(close_pool, job)
+        pool = open_pool(job, processes)
+        if progress:
+            stack.enter_context(show_progress(pool, plan.size, resumed))
+        try:
+            _run_graph(job, plan, beam, bundles=processes * _BUNDLES_PER_WORKER if processes > 1 else 1)
+        except Exception as error:
+            cause = pool.failure or _first_cause(error)
+            raise cause from cause.__cause__
+
+
+def _process_count(job: Job, plan: Plan, workers: int | None) -> int:
+    settings = job.settings
+    runs_users_code = settings.parsers or settings.text_processors or settings.watchers
+    if plan.size <= _SMALL_INPUT and len(plan.parts) == 1 and not workers and not runs_users_code:
+        return 0
+    return min(workers or usable_cores(), len(plan.parts))
+
+
+def _run_graph(job: Job, plan: Plan, beam: BeamOptions, bundles: int) -> None:
+    import_beam()
+    from apache_beam import Pipeline
+    from apache_beam.runners.portability.fn_api_runner import FnApiRunner
+
+    from pipeline.graph import build_graph
+
+    with quiet_beam():
+        options = beam.pipeline_options(direct_running_mode="in_memory", direct_num_workers=bundles)
+        pipeline = Pipeline(FnApiRunner(), options)
+        build_graph(pipeline, job, plan)
+        pipeline.run().wait_until_finish()
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """Beam wraps a DoFn's error in others that name its own steps."""
+    inner = error.__cause__ or error.__context__
+    while inner and not isinstance(inner, WarcgraphError | OSError):
+        inner = inner.__cause__ or inner.__context__
+    return inner or error

@@ -1,0 +1,31 @@
+"""From all that was written to the report and the manifest."""
+
+from collections.abc import Iterable, Sequence
+
+import apache_beam as beam
+
+from transforms import processes
+from transforms.stage import Stage
+from warcgraph.job import Job, Written
+from warcgraph.job.commit import commit_run
+
+
+class CommitRun(Stage):
+    """Takes one collection of `Written`, or a tuple of them; gives the path of the finished run's manifest."""
+
+    def expand(self, written: beam.PCollection | Sequence[beam.PCollection]) -> beam.PCollection:
+        collections = [written] if isinstance(written, beam.PCollection) else written
+        return (
+            [each | f"Key {number}" >> beam.Map(_key) for number, each in enumerate(collections)]
+            | beam.Flatten()
+            | "Gather" >> beam.GroupByKey()
+            | "Commit" >> beam.Map(_commit, self.job)
+        )
+
+
+def _key(written: Written) -> tuple[int, Written]:
+    return 0, written
+
+
+def _commit(group: tuple[int, Iterable[Written]], job: Job) -> str:
+    return processes.call(job, commit_run, job, Written.total(group[1]))

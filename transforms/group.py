@@ -1,0 +1,55 @@
+"""From parsed shards to a verdict for each copy."""
+
+from collections.abc import Iterable, Iterator
+
+import apache_beam as beam
+
+from transforms import processes
+from transforms.stage import Stage
+from warcgraph.job import Job
+from warcgraph.job.fingerprints import take_fingerprints
+from warcgraph.job.group import match_copies
+from warcgraph.job.model import Shard
+from warcgraph.job.sources import PageSource, page_sources
+from warcgraph.job.verdicts import Verdicts, describe_originals
+
+
+class FindDuplicates(Stage):
+    """Takes `Shard`s; groups their pages by (authority, digest); gives `Verdicts`, keyed by the copies' shard."""
+
+    def expand(self, shards: beam.PCollection) -> beam.PCollection:
+        sources = shards | "List page files" >> beam.FlatMap(_sources, self.job) | "Deal out" >> beam.Reshuffle()
+        matches = (
+            sources
+            | "Take fingerprints" >> beam.FlatMap(_fingerprints, self.job)
+            | "Group by digest" >> beam.GroupByKey()
+            | "Match copies" >> beam.FlatMap(_match)
+        )
+        return (
+            (sources | "Number" >> beam.Map(_number), matches)
+            | beam.Flatten()
+            | "Group by original" >> beam.GroupByKey()
+            | "Describe originals" >> beam.FlatMap(_describe, self.job)
+        )
+
+
+def _sources(shard: Shard, job: Job) -> list[PageSource]:
+    return page_sources(job, shard)
+
+
+def _fingerprints(source: PageSource, job: Job) -> list[tuple[int, bytes]]:
+    return processes.call(job, take_fingerprints, job, source)
+
+
+def _number(source: PageSource) -> tuple[int, object]:
+    return source.number, source
+
+
+def _match(bucket: tuple[int, Iterable[bytes]]) -> Iterator[tuple[int, object]]:
+    yield from match_copies(bucket[1])
+
+
+def _describe(group: tuple[int, Iterable[object]], _job: Job) -> Iterator[tuple[int, Verdicts]]:
+    """A group is one file of pages, and the matches whose originals are in it. The job configures storage."""
+    source = next(each for each in group[1] if isinstance(each, PageSource))
+    yield from describe_originals(source, (each for each in group[1] if isinstance(each, bytes)))

@@ -1,0 +1,46 @@
+"""From parts to published links and staged pages."""
+
+from collections.abc import Iterable, Iterator
+
+import apache_beam as beam
+
+from transforms.processes import working_for
+from transforms.stage import Stage
+from warcgraph.job import Job
+from warcgraph.job.isolate import parse_isolated
+from warcgraph.job.model import ParsedPart, Part, Shard
+from warcgraph.job.stitch import stitch_shard
+from warcgraph.workers import pool_for
+
+
+class ParsePages(Stage):
+    """Takes `Part`s; writes `links`, `errors`, `extracts` and `damaged`; gives each `Shard`."""
+
+    def expand(self, parts: beam.PCollection) -> beam.PCollection:
+        return (
+            parts
+            | "Parse" >> beam.ParDo(_Parse(self.job))
+            | "Group by shard" >> beam.GroupByKey()
+            | "Stitch" >> beam.Map(_stitch, self.job)
+        )
+
+
+class _Parse(beam.DoFn):  # type: ignore[misc]
+    """Its parsers live in a worker process, which builds them once and serves every later part."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def process(self, part: Part) -> Iterator[tuple[int, ParsedPart]]:
+        with working_for(self._job):
+            parsed = parse_isolated(self._job, part)
+        yield part.shard, parsed
+
+    def teardown(self) -> None:
+        pool_for(self._job).release_idle()
+
+
+def _stitch(group: tuple[int, Iterable[ParsedPart]], job: Job) -> Shard:
+    number, parts = group
+    with working_for(job):
+        return Shard(number, stitch_shard(job, parts))

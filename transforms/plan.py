@@ -1,0 +1,45 @@
+"""From inputs to parts."""
+
+import os
+from collections.abc import Sequence
+
+import apache_beam as beam
+
+from transforms.stage import Stage
+from warcgraph.job import Job
+from warcgraph.job.claim import check_job, claim_folder
+from warcgraph.job.inputs import InputSpec, for_workers
+from warcgraph.job.model import Part
+from warcgraph.job.plan import Plan, plan_job
+
+
+class PlanParts(Stage):
+    """Starts a pipeline. Expands the inputs on a worker, takes the output folder, and gives each `Part`."""
+
+    def __init__(
+        self, job: Job, inputs: Sequence[InputSpec] | str | os.PathLike[str] | Plan, base_url: str | None = None
+    ) -> None:
+        """`inputs` may also be a `Plan` for which the folder has been claimed."""
+        super().__init__(job)
+        self._base_url = base_url
+        if isinstance(inputs, Plan):
+            self._inputs: Plan | list[InputSpec] = inputs
+        else:
+            check_job(job)
+            self._inputs = for_workers(inputs)
+
+    def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:
+        return (
+            begin
+            | "Start" >> beam.Impulse()
+            | "Plan" >> beam.FlatMap(_plan, self.job, self._inputs, self._base_url)
+            | "Deal out" >> beam.Reshuffle()
+        )
+
+
+def _plan(_start: bytes, job: Job, inputs: Plan | list[InputSpec], base_url: str | None) -> list[Part]:
+    if isinstance(inputs, Plan):
+        return list(inputs.parts)
+    plan = plan_job(job, inputs, base_url)
+    claim_folder(job, plan)
+    return list(plan.parts)

@@ -1,0 +1,71 @@
+"""Commit: write the report, then the manifest, whose presence says that the run is whole."""
+
+import contextlib
+import dataclasses
+import json
+import os
+from typing import Any
+
+from warcgraph import storage, tables
+from warcgraph.errors import WarcgraphError
+from warcgraph.folder import MANIFEST, RunFolder
+from warcgraph.graph import table_schemas
+from warcgraph.job.claim import CLAIM, files_in, is_leftover, read_claim
+from warcgraph.job.model import WORK, Job, Written, part_file
+from warcgraph.job.staging import pages_schema
+from warcgraph.parquet import write_table
+from warcgraph.report import write_report
+
+_COUNTS = (
+    *("input_bytes", "records", "pages", "pages_outside_limits", "duplicates", "links", "extracts", "errors"),
+    *("damaged_ranges", "damaged_bytes", "annotations_replaced", "revisits_written", "bytes_saved", "bytes_savable"),
+    *("hosts", "host_edges", "domains", "domain_edges"),
+)
+_GROUPED_COUNTS = ("record_types", "duplicate_kinds", "links_left_out", "errors_by_reason")
+
+
+def commit_run(job: Job, written: Written) -> str:
+    """Returns the manifest's path. Safe to repeat."""
+    folder = job.folder
+    if claim := None if folder.exists(MANIFEST) else read_claim(folder):
+        folder.write(MANIFEST, json.dumps(_finish_manifest(job, claim, written), indent=1).encode() + b"\n")
+    if not folder.exists(MANIFEST):
+        raise WarcgraphError(f"{storage.redact(folder.path(CLAIM))} was removed during the run")
+    _clean(folder)
+    return folder.path(MANIFEST)
+
+
+def _finish_manifest(job: Job, claim: dict[str, Any], written: Written) -> dict[str, Any]:
+    planned = sum(each["size"] for each in claim["inputs"])
+    if claim["settings"] != json.loads(json.dumps(job.settings.describe())) or planned != written.counts.get(
+        "input_bytes", 0
+    ):
+        raise WarcgraphError(f"another run took {storage.redact(job.folder.root)} while this one was writing to it")
+
+    files = list(written.files)
+    schemas = tables.SCHEMAS | table_schemas(job.settings) | {"pages": pages_schema(job.settings)}
+    for table in sorted(schemas.keys() - {file.path.partition("/")[0] for file in files}):
+        files.append(write_table(job.folder, part_file(table, 0), schemas[table].empty_table()))
+
+    counts: dict[str, Any] = dict.fromkeys(_COUNTS, 0) | {name: {} for name in _GROUPED_COUNTS}
+    for name, count in sorted(written.counts.items()):
+        group, _, member = name.partition("/")
+        if count:
+            (counts[group] if member else counts)[member or name] = count
+    counts |= {"inputs": len(claim["inputs"]), "skipped_files": claim["skipped_files"]}
+
+    manifest = {
+        name: claim[name] for name in ("format_version", "warcgraph_version", "digest_rule_version", "settings")
+    }
+    manifest |= {"counts": counts, "notes": list(written.notes), "inputs": claim["inputs"]}
+    manifest["files"] = [dataclasses.asdict(file) for file in sorted(files, key=lambda file: file.path)]
+    manifest["files"].append(dataclasses.asdict(write_report(job.folder, manifest)))
+    return manifest
+
+
+def _clean(folder: RunFolder) -> None:
+    for name in [*filter(is_leftover, files_in(folder)), CLAIM]:
+        storage.remove(folder.path(name))
+    if storage.is_local(folder.root):
+        with contextlib.suppress(OSError):
+            os.rmdir(folder.path(WORK))

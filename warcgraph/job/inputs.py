@@ -1,0 +1,126 @@
+"""From what the user typed (files, folders, globs, URLs and lists) to the archives it stands for."""
+
+import os
+import re
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from warcgraph import storage, warc
+from warcgraph.errors import UsageError
+from warcgraph.job.lists import PathList
+from warcgraph.options import absolute
+from warcgraph.storage import FileInfo
+
+InputSpec = str | os.PathLike[str] | PathList
+
+_LOOKUPS_AT_ONCE = 16
+
+
+@dataclass(frozen=True, slots=True)
+class FoundInputs:
+    files: tuple[FileInfo, ...]
+    """Each file once, however often it was named."""
+    skipped: int = 0
+    """Files in folders and globs that are no archive by name or content."""
+
+
+def find_inputs(specs: Sequence[InputSpec], base_url: str | None = None, aside: Sequence[str] = ()) -> FoundInputs:
+    """Folders and globs are not searched below the folders in `aside`."""
+    entries = [entry for spec in specs for entry in _entries(spec, base_url)]
+    if not entries:
+        raise UsageError("no input is given")
+    aside = [identity(folder).rstrip("/") + "/" for folder in aside]
+    if all(storage.is_local(path) for path, _ in entries):
+        found = [_expand(path, place, aside) for path, place in entries]
+    else:
+        with ThreadPoolExecutor(_LOOKUPS_AT_ONCE) as threads:
+            found = list(threads.map(lambda entry: _expand(entry[0], entry[1], aside), entries))
+    in_order = sorted((file for files, _ in found for file in files), key=lambda file: file.path, reverse=True)
+    archives = {identity(file.path): file for file in in_order}
+    skipped = {path for _, others in found for path in others} - archives.keys()
+    return FoundInputs(tuple(reversed(archives.values())), len(skipped))
+
+
+def check_inputs(specs: Sequence[InputSpec], base_url: str | None) -> None:
+    """What can be refused before a cluster job is submitted, without a request for each of a list's paths."""
+    if not specs:
+        raise UsageError("no input is given")
+    for spec in specs:
+        for path, place in _entries(spec, base_url):
+            if not place and storage.is_local(path):
+                _expand(path, place, aside=())
+
+
+def for_workers(specs: Sequence[InputSpec] | InputSpec) -> list[InputSpec]:
+    """The same inputs for a process with another working folder, which lacks the local @LIST files."""
+    portable: list[InputSpec] = []
+    for spec in as_list(specs):
+        if isinstance(spec, PathList) or (_is_list(path := os.fspath(spec)) and not storage.is_local(path[1:])):
+            portable.append(spec)
+        else:
+            portable.append(PathList.read(path[1:]) if _is_list(path) else absolute(path))
+    return portable
+
+
+def as_list(specs: Sequence[InputSpec] | InputSpec) -> list[InputSpec]:
+    return [specs] if isinstance(specs, str | os.PathLike | PathList) else list(specs)
+
+
+def identity(path: str) -> str:
+    """The same for every way of naming one file."""
+    return os.path.realpath(path) if storage.is_local(path) else storage.redact(path)
+
+
+def _is_list(path: str) -> bool:
+    return path.startswith("@") and not os.path.exists(path)
+
+
+def _entries(spec: InputSpec, base_url: str | None) -> list[tuple[str, str]]:
+    if isinstance(spec, PathList):
+        return spec.entries(base_url)
+    path = os.fspath(spec)
+    if _is_list(path):
+        return PathList.read(path[1:]).entries(base_url)
+    return [(path, "")]
+
+
+def _expand(typed: str, place: str, aside: Sequence[str]) -> tuple[list[FileInfo], list[str]]:
+    """The archives that one entry stands for, and the other files that it holds."""
+    where = f" ({place})" if place else ""
+    path = absolute(typed)
+    if file := storage.stat(path):
+        return [file], []
+    is_glob = False
+    members = [] if storage.is_web(path) else list(storage.walk(path))
+    if not members and not storage.is_web(path) and not os.path.isdir(path) and re.search(r"[*?\[]", typed):
+        is_glob = True
+        matches = storage.glob(os.path.expanduser(storage.plain(typed)))
+        members = [FileInfo(absolute(file.path), file.size, file.version) for file in matches]
+    if not members and not os.path.isdir(path):
+        cause = "no file matches" if is_glob else "not a regular file:" if os.path.exists(path) else "no such input:"
+        raise UsageError(f"{cause} {storage.redact(typed)}{where}")
+
+    # A folder that is named from inside one that is set aside is still meant.
+    avoided = tuple(folder for folder in aside if not (identity(path) + "/").startswith(folder))
+    archives, others = [], []
+    for member in members:
+        if not identity(member.path).startswith(avoided):
+            if _is_archive(member):
+                archives.append(member)
+            else:
+                others.append(identity(member.path))
+    if not archives:
+        raise UsageError(f"no archive in {storage.redact(typed)}{where}")
+    return archives, others
+
+
+def _is_archive(file: FileInfo) -> bool:
+    name = storage.base_name(file.path)
+    if name.endswith(storage.TEMPORARY_SUFFIX):
+        return False
+    # macOS leaves a ._NAME file of attributes beside each file that it copies to a foreign disk.
+    if warc.looks_like_archive_name(name) and not name.startswith("._"):
+        return True
+    with storage.open_file(file.path) as stream:
+        return file.size > 0 and warc.sniff(stream) is not None

@@ -1,0 +1,100 @@
+"""Plan: name the inputs and cut them into parts of similar size, the same for any number of workers."""
+
+import dataclasses
+import hashlib
+import math
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from warcgraph import storage, warc
+from warcgraph.job.inputs import InputSpec, find_inputs
+from warcgraph.job.model import OUTPUT_FOLDERS, Input, Job, Part, printable
+from warcgraph.storage import FileInfo
+
+_WANTED_PARTS = 64
+_SMALLEST_PART = 2 << 20
+_LARGEST_PART = 128 << 20
+_COST_OF_A_FILE = 16 << 10
+"""Opening a file and writing its copy take about as long as parsing so many bytes."""
+_BYTES_PER_BUCKET = 2 << 30
+_MOST_BUCKETS = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    inputs: tuple[Input, ...]
+    parts: tuple[Part, ...]
+    skipped_files: int
+
+    @property
+    def size(self) -> int:
+        return sum(each.file.size for each in self.inputs)
+
+
+def plan_job(job: Job, specs: Sequence[InputSpec], base_url: str | None = None) -> Plan:
+    """Reads the inputs' names and sizes and writes nothing."""
+    found = find_inputs(specs, base_url, aside=[job.folder.root, *map(job.folder.path, OUTPUT_FOLDERS)])
+    inputs = _name_inputs(found.files)
+    return Plan(inputs, tuple(_cut(inputs)), found.skipped)
+
+
+def _name_inputs(files: Sequence[FileInfo]) -> tuple[Input, ...]:
+    base_names = {file.path: printable(storage.base_name(file.path)) or "archive" for file in files}
+    names = _tell_apart(base_names, lambda name: name)
+    # Some file systems ignore letter case.
+    outputs = _tell_apart({path: warc.output_name(name) for path, name in base_names.items()}, str.casefold)
+    inputs = (Input(file, names[file.path], f"warc/{outputs[file.path]}") for file in files)
+    return tuple(sorted(inputs, key=lambda each: (base_names[each.file.path], each.source)))
+
+
+def _tell_apart(names: dict[str, str], compare_as: Callable[[str], str]) -> dict[str, str]:
+    """Adds a hash of the path where names clash; of its differing end only, so that a moved crawl keeps its names."""
+    paths_by_name = defaultdict(list)
+    for path, name in names.items():
+        paths_by_name[compare_as(name)].append(path)
+    unique = dict(names)
+    for paths in (paths for paths in paths_by_name.values() if len(paths) > 1):
+        segments = [storage.redact(path).split("/") for path in paths]
+        shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*segments, strict=False))))
+        for path, own in zip(paths, segments, strict=True):
+            tag = hashlib.sha256(os.fsencode("/".join(own[shared:]))).hexdigest()[:12]
+            stem, dot, suffixes = names[path].partition(".")
+            unique[path] = f"{stem}-{tag}{dot}{suffixes}"
+    return unique
+
+
+def _cut(inputs: Sequence[Input]) -> Iterator[Part]:
+    total = sum(map(_cost, inputs))
+    target = min(max(total // _WANTED_PARTS, _SMALLEST_PART), _LARGEST_PART)
+    buckets = min(math.ceil(total / _BYTES_PER_BUCKET), _MOST_BUCKETS)
+    number = 0
+    for shard, members in enumerate(_pack(inputs, target)):
+        whole = Part(number, shard, members, buckets)
+        ranges = max(1, round(whole.size / target)) if len(members) == 1 else 1
+        if ranges == 1:
+            yield whole
+        else:
+            for index in range(ranges):
+                start, stop = (whole.size * edge // ranges for edge in (index, index + 1))
+                yield dataclasses.replace(whole, number=number + index, start=start, stop=stop, aligned=index == 0)
+        number += ranges
+
+
+def _pack(inputs: Sequence[Input], target: int) -> Iterator[tuple[Input, ...]]:
+    """Neighbouring small inputs share a shard, so that they do not each cost a set of table files."""
+    members: list[Input] = []
+    cost = 0
+    for each in inputs:
+        if members and cost + _cost(each) > target:
+            yield tuple(members)
+            members, cost = [], 0
+        members.append(each)
+        cost += _cost(each)
+    yield tuple(members)
+
+
+def _cost(each: Input) -> int:
+    return each.file.size + _COST_OF_A_FILE

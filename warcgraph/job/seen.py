@@ -1,0 +1,24 @@
+"""`--seen`: earlier runs whose originals count as originals."""
+
+from warcgraph import storage
+from warcgraph.errors import UsageError
+from warcgraph.folder import RunFolder
+from warcgraph.job.inputs import identity
+from warcgraph.job.model import Job
+from warcgraph.parsers import DIGEST_RULE_VERSION
+
+
+def check_seen(job: Job) -> None:
+    ours = job.settings.describe() | {"digest_rule_version": DIGEST_RULE_VERSION}
+    for earlier in job.settings.seen:
+        place = f"--seen {storage.redact(earlier)}"
+        if identity(earlier).rstrip("/") == identity(job.folder.root).rstrip("/"):
+            raise UsageError(f"{place} is the output folder itself")
+        manifest = RunFolder(earlier).manifest()
+        theirs = manifest["settings"] | {"digest_rule_version": manifest["digest_rule_version"]}
+        for name in ("digest", "hash", "cross_authority", "digest_rule_version"):
+            if theirs[name] != ours[name]:
+                raise UsageError(
+                    f"{place} was made with {name.replace('_', '-')} {theirs[name]}, and this run has {ours[name]}: "
+                    "their digests cannot be compared"
+                )

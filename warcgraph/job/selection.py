@@ -1,0 +1,51 @@
+"""The limits on which pages enter the tables."""
+
+import contextlib
+import re
+from datetime import datetime
+from fnmatch import fnmatchcase
+
+import can_ada
+
+from warcgraph.settings import Settings
+
+
+class Selection:
+    """A page must pass every kind of limit, and any one value of each kind."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._hosts = tuple(
+            f".{_host_of(name if '://' in name else f'http://{name}') or name}" for name in settings.only_host
+        )
+        self._urls = [re.compile(pattern) for pattern in settings.only_url]
+
+    def admits(
+        self, page_id: str, url: str, date: datetime | None, status: int | None, content_type: str | None
+    ) -> bool:
+        settings = self._settings
+        if self._hosts and not f".{_host_of(url)}".endswith(self._hosts):
+            return False
+        if self._urls and not any(pattern.search(url) for pattern in self._urls):
+            return False
+        if settings.only_status and not {str(status), f"{(status or 0) // 100}xx"}.intersection(settings.only_status):
+            return False
+        if settings.only_type and not any(_is_of_type(content_type or "", wanted) for wanted in settings.only_type):
+            return False
+        if settings.since and not (date and date >= settings.since):
+            return False
+        if settings.until and not (date and date <= settings.until):
+            return False
+        return settings.sample == 1 or int(page_id[:12], 16) < settings.sample * 16**12
+
+
+def _host_of(url: str) -> str:
+    with contextlib.suppress(ValueError):
+        return can_ada.parse(url).hostname.rstrip(".")
+    return ""
+
+
+def _is_of_type(content_type: str, wanted: str) -> bool:
+    """`image`, `image/` and `image/*` all stand for every type of image."""
+    pattern = wanted if "/" in wanted.rstrip("/") else f"{wanted.rstrip('/')}/*"
+    return fnmatchcase(content_type.partition(";")[0].strip().lower(), pattern)

@@ -1,0 +1,35 @@
+"""The files of pages that take part in the search for duplicates."""
+
+from dataclasses import dataclass
+
+from warcgraph.folder import RunFolder
+from warcgraph.job.model import Job, Shard
+from warcgraph.job.staging import FACTS
+
+
+@dataclass(frozen=True, slots=True)
+class PageSource:
+    """A Parquet file of pages that may hold originals: a part's staged pages, or a file of an earlier run."""
+
+    number: int
+    """The part's number. Negative for an earlier run's file."""
+    folder: RunFolder
+    name: str
+    buckets: int
+    shard: int = -1
+
+
+def page_sources(job: Job, shard: Shard) -> list[PageSource]:
+    """The first shard brings along the files of the --seen runs."""
+    if job.settings.digest == "none":
+        return []
+    buckets = shard.parts[0].part.buckets
+    sources = [
+        PageSource(parsed.part.number, job.folder, parsed.staged(FACTS), buckets, shard.number)
+        for parsed in shard.parts
+        if parsed.has(FACTS)
+    ]
+    if shard.number == 0:
+        seen = [(folder, name) for folder in map(RunFolder, job.settings.seen) for name in folder.table_files("pages")]
+        sources += [PageSource(index - len(seen), *file, buckets) for index, file in enumerate(seen)]
+    return sources

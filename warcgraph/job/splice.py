@@ -1,0 +1,159 @@
+"""The WARC output: the input's compressed records as they are, with the annotations between them."""
+
+import contextlib
+import io
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, BinaryIO, NamedTuple, cast
+
+from warcgraph import warc
+from warcgraph.errors import WarcgraphError
+from warcgraph.folder import ChecksumWriter, StoredFile
+from warcgraph.job.model import Job, ParsedPart
+from warcgraph.job.staging import PIECES, SPOOL, Role
+from warcgraph.job.verdicts import Original
+from warcgraph.parquet import read_batches
+from warcgraph.workers import current_pulse
+
+_COPY_BLOCK = 1 << 20
+
+
+class _Step(NamedTuple):
+    position: int
+    role: int
+    spool: BinaryIO | None
+    offset: int
+    length: int
+
+
+class Splicer:
+    """Writes a shard's WARC files in step with its pages: each call copies the records up to the next page."""
+
+    def __init__(self, job: Job, parts: Sequence[ParsedPart], counts: Counter[str]) -> None:
+        self._folder = job.folder
+        self._in_headers = job.settings.annotate == "headers"
+        self._writes_revisits = job.settings.duplicates == "revisit"
+        self._inputs = parts[0].part.inputs
+        self._steps = self._read_steps(parts)
+        self._counts = counts
+        self._pulse = current_pulse()
+        self._open_files = contextlib.ExitStack()
+        self._outputs: list[ChecksumWriter] = []
+        self._source: BinaryIO | None = None
+        self._copied_before = 0
+        self._follows_page = False
+
+    def __enter__(self) -> "Splicer":
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._open_files.__exit__(*exception)
+
+    def write_page(
+        self, page: Mapping[str, Any], annotation: warc.Annotation, original: Original | None
+    ) -> tuple[str, int, int]:
+        """Returns the page's file, offset and length in the output."""
+        step = self._copy_up_to_page()
+        if step is None:
+            raise WarcgraphError(f"the staged files of {self._inputs[0].source} disagree; run again with --overwrite")
+        output = self._outputs[-1]
+        offset = output.tell()
+        in_headers = annotation if self._in_headers else None
+        if original and (revisit := self._revisit_instead(step, page, original, in_headers)):
+            output.write(revisit)
+        elif in_headers or step.role == Role.PAGE_WITH_ANNOTATION_HEADERS:
+            warc.write_with_headers(self._stream_at(step), step.length, cast(BinaryIO, output), in_headers)
+        else:
+            self._copy(step)
+        length = output.tell() - offset
+        if not in_headers:
+            output.write(
+                warc.annotation_member(
+                    annotation,
+                    page_id=page["page_id"],
+                    record_id=page["record_id"],
+                    target_uri=page["target_uri"],
+                    date=page["crawled_at"],
+                )
+            )
+        self._follows_page = True
+        return self._inputs[step.position].warc_file, offset, length
+
+    def finish(self) -> list[StoredFile]:
+        if self._copy_up_to_page():
+            raise WarcgraphError(f"the staged files of {self._inputs[0].source} disagree; run again with --overwrite")
+        self._go_to_input(len(self._inputs) - 1)
+        self._open_files.close()
+        return [output.stored() for output in self._outputs]
+
+    def _read_steps(self, parts: Sequence[ParsedPart]) -> Iterator[_Step]:
+        for parsed in (parsed for parsed in parts if parsed.has(PIECES)):
+            with self._folder.open(parsed.staged(SPOOL)) if parsed.has(SPOOL) else contextlib.nullcontext() as spool:
+                for batch in read_batches(self._folder, parsed.staged(PIECES)):
+                    for position, role, spooled, offset, length in zip(*batch.to_pydict().values(), strict=True):
+                        yield _Step(position, role, spool if spooled else None, offset, length)
+
+    def _copy_up_to_page(self) -> _Step | None:
+        for step in self._steps:
+            self._go_to_input(step.position)
+            if step.role in (Role.PAGE, Role.PAGE_WITH_ANNOTATION_HEADERS):
+                return step
+            # The annotation of a page outside this run's limits stays: nothing replaces it.
+            if step.role == Role.EARLIER_ANNOTATION and self._follows_page:
+                self._counts["annotations_replaced"] += 1
+            else:
+                self._follows_page = False
+                self._copy(step)
+        return None
+
+    def _go_to_input(self, position: int) -> None:
+        """Inputs without a record get their file too."""
+        while len(self._outputs) <= position:
+            self._open_files.close()
+            if self._outputs:
+                self._copied_before += self._inputs[len(self._outputs) - 1].file.size
+            following = self._inputs[len(self._outputs)]
+            self._outputs.append(self._open_files.enter_context(self._folder.create(following.warc_file)))
+            self._source, self._follows_page = None, False
+
+    def _stream_at(self, step: _Step) -> BinaryIO:
+        if not (stream := step.spool or self._source):
+            stream = self._source = self._open_files.enter_context(self._inputs[step.position].open())
+        if not step.spool:
+            self._pulse.report_copied(self._copied_before + step.offset)
+        stream.seek(step.offset)
+        return stream
+
+    def _copy(self, step: _Step) -> None:
+        stream, missing = self._stream_at(step), step.length
+        while missing:
+            if not (block := stream.read(min(missing, _COPY_BLOCK))):
+                raise WarcgraphError(f"{self._inputs[step.position].source} became shorter during the run")
+            missing -= self._outputs[-1].write(block)
+
+    def _revisit_instead(
+        self, step: _Step, page: Mapping[str, Any], original: Original, annotation: warc.Annotation | None
+    ) -> bytes | None:
+        """Also where copies are kept, the revisit record is made: its size tells what could be saved."""
+        if not (
+            original.stored_digest == page["stored_digest"]
+            and original.record_type == page["record_type"] == "response"
+            and original.record_id
+            and original.record_id != page["record_id"]
+            and original.target_uri
+            and original.crawled_at
+        ):
+            return None
+        revisit = io.BytesIO()
+        stored_sha256 = original.stored_digest.removeprefix("sha256:")
+        named = warc.Original(
+            original.record_id, original.target_uri, original.crawled_at, original.recorded_digest, stored_sha256
+        )
+        warc.write_revisit(self._stream_at(step), step.length, revisit, named, annotation)
+        if (gain := step.length - revisit.tell()) <= 0:
+            return None
+        if not self._writes_revisits:
+            self._counts["bytes_savable"] += gain
+            return None
+        self._counts.update(revisits_written=1, bytes_saved=gain)
+        return revisit.getvalue()

@@ -1,0 +1,36 @@
+"""Publishing a shard's parts, once it is known that each began where the one before it ended."""
+
+import dataclasses
+from collections.abc import Iterable
+
+from warcgraph import storage
+from warcgraph.errors import WarcgraphError
+from warcgraph.job.isolate import parse_isolated
+from warcgraph.job.model import Job, ParsedPart
+
+
+def stitch_shard(job: Job, parts: Iterable[ParsedPart]) -> tuple[ParsedPart, ...]:
+    """A reader that starts in mid-file can take a stored archive for records. Such a part is parsed again."""
+    chain: list[ParsedPart] = []
+    for _, parsed in sorted({each.part.number: each for each in parts}.items()):
+        if chain and parsed.began != chain[-1].ended:
+            parsed = parse_isolated(job, dataclasses.replace(parsed.part, start=chain[-1].ended, aligned=True))
+        chain.append(parsed)
+
+    inputs = chain[0].part.inputs
+    read = sum(parsed.written.counts.get("input_bytes", 0) for parsed in chain)
+    if read != (size := sum(each.file.size for each in inputs)):
+        raise WarcgraphError(f"{read} of the {size} bytes of {', '.join(each.source for each in inputs)} were read")
+    for parsed in chain:
+        _publish(job, parsed)
+    return tuple(chain)
+
+
+def _publish(job: Job, parsed: ParsedPart) -> None:
+    folder = job.folder
+    for file in parsed.written.files:
+        try:
+            storage.move(folder.path(parsed.staged(file.path)), folder.path(file.path))
+        except FileNotFoundError:
+            if not folder.exists(file.path):  # Otherwise an earlier attempt has moved it.
+                raise

@@ -1,0 +1,85 @@
+"""What a copy is told about its original. Only the originals that have copies are ever looked up."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+
+from warcgraph.job.fingerprints import split_by
+from warcgraph.job.group import MATCH, chunks_of
+from warcgraph.job.sources import PageSource
+from warcgraph.parquet import read_batches
+from warcgraph.tables import EPOCH
+
+_COLUMNS = ("page_id", "record_type", "record_id", "target_uri", "payload_digest", "stored_digest", "recorded_digest")
+
+
+@dataclass(frozen=True, slots=True)
+class Original:
+    page_id: str
+    record_type: str
+    record_id: str | None
+    target_uri: str | None
+    payload_digest: str
+    stored_digest: str
+    recorded_digest: str | None
+    crawled_at: datetime | None
+    is_seen: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Verdicts:
+    """Copies in one shard, with their originals from one source."""
+
+    matches: bytes
+    """Packed MATCH rows, whose `original` is an index into `originals`."""
+    originals: bytes
+    """JSON: the fields of each Original. It stays packed until a copy needs it."""
+
+
+def describe_originals(source: PageSource, batches: Iterable[bytes]) -> Iterator[tuple[int, Verdicts]]:
+    """Verdicts for the matches whose originals are in `source`, each with the copies' shard."""
+    for matches in chunks_of(batches, MATCH):
+        originals = _read_rows(source, np.unique(matches["original"]).tolist())
+        for shard, group in split_by(matches["shard"], matches):
+            rows, group["original"] = np.unique(group["original"], return_inverse=True)
+            yield shard, Verdicts(group.tobytes(), json.dumps([originals[row] for row in rows.tolist()]).encode())
+
+
+def _read_rows(source: PageSource, rows: list[int]) -> dict[int, tuple[object, ...]]:
+    found: dict[int, tuple[object, ...]] = {}
+    first_row = 0
+    for batch in read_batches(source.folder, source.name, [*_COLUMNS, "crawled_at"]):
+        wanted = [row for row in rows if first_row <= row < first_row + batch.num_rows]
+        taken = batch.take(pa.array([row - first_row for row in wanted], pa.int64()))
+        columns = [*(taken[name].to_pylist() for name in _COLUMNS), taken["crawled_at"].cast(pa.int64()).to_pylist()]
+        found.update(zip(wanted, zip(*columns, [source.number < 0] * len(wanted), strict=True), strict=True))
+        first_row += batch.num_rows
+    return found
+
+
+class ShardVerdicts:
+    """A shard's verdicts, unpacked for one batch of pages at a time."""
+
+    def __init__(self, verdicts: Iterable[Verdicts]) -> None:
+        self._verdicts = [(np.frombuffer(each.matches, MATCH), each.originals) for each in verdicts]
+
+    def of_rows(self, part: int, rows: range) -> tuple[dict[int, Original], set[int]]:
+        """Each copy's original by row, and the rows that a revisit record of the input refers to."""
+        originals, referred_to = {}, set()
+        for matches, packed in self._verdicts:
+            ours = matches[(matches["part"] == part) & (matches["row"] >= rows.start) & (matches["row"] < rows.stop)]
+            described = json.loads(packed) if len(ours) else []
+            for row, index in zip(ours["row"].tolist(), ours["original"].tolist(), strict=True):
+                *fields, time, is_seen = described[index]
+                if fields[_COLUMNS.index("record_type")] == "revisit":
+                    referred_to.add(row)
+                else:
+                    crawled_at = None if time is None else EPOCH + timedelta(microseconds=time)
+                    originals[row] = Original(
+                        **dict(zip(_COLUMNS, fields, strict=True)), crawled_at=crawled_at, is_seen=is_seen
+                    )
+        return originals, referred_to
