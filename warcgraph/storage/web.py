@@ -79,8 +79,10 @@ def _retry_after(response: httpx.Response) -> float:
     value = response.headers.get("Retry-After", "")
     if value.isdecimal():
         return float(value)
-    moment = email.utils.parsedate_tz(value)
-    return email.utils.mktime_tz(moment) - time.time() if moment else 0.0
+    if moment := email.utils.parsedate_tz(value):
+        return email.utils.mktime_tz(moment) - time.time()
+    # Common Crawl asks for no more than one try a second.
+    return 1.0 if response.status_code in (429, 503) else 0.0
 
 
 def _extent(path: str, response: httpx.Response) -> tuple[int, int | None]:
