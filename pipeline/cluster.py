@@ -1,13 +1,173 @@
 """Submits the job to a runner other than the local one."""
 
-from collections.abc import Callable
+import contextlib
+import logging
+import os
+import re
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import apache_beam as beam
 from apache_beam.options.pipeline_options import PipelineOptions
 
+from pipeline.cluster_workers import worker_pool
+from warcgraph import storage
+from warcgraph.errors import UsageError, WarcgraphError
+
+_WAYS_TO_SHIP_CODE = (
+    "sdk_container_image", "worker_harness_container_image", "setup_file", "extra_packages", "requirements_file",
+)  # fmt: skip
+_SKIP_PIP_FREEZE = "disable_logging_submission_environment"
+_IDLE_WARNINGS = ("Unparseable argument", "Really starting", "Really destroying", "Waiting for grpc channel")
+_PYTHON_ERROR = re.compile(r"^(?:\w+\.)*\w*(?:Error|Lost): .*", re.MULTILINE)
+
 
 def run_on_cluster(build: Callable[[beam.Pipeline], None], options: PipelineOptions) -> bool:
-    """Whether the job has finished."""
-    pipeline = beam.Pipeline(options=options)
-    build(pipeline)
-    return bool(pipeline.run().wait_until_finish() == "DONE")
+    """Whether the job has finished. It has not after a dry run, for a template, or with --no_wait_until_finish."""
+    given = options.get_all_options()
+    defaults = _dataflow_defaults(given) if _is(given, "dataflow") else _portable_defaults(given)
+    has_own_workers = _needs_own_workers(given)
+    if given["no_wait_until_finish"] and (has_own_workers or (_is(given, "flink") and not given["job_endpoint"])):
+        raise UsageError("--no_wait_until_finish would end the job: its workers or job server live in this process")
+
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(_without_idle_warnings())
+        # Beam would run pip, which many environments lack, to log what is installed.
+        changes: dict[str, Any] = {"experiments": [*(given["experiments"] or []), _SKIP_PIP_FREEZE]}
+        if has_own_workers:
+            changes |= {"environment_type": "EXTERNAL", "environment_config": stack.enter_context(worker_pool())}
+        try:
+            pipeline = beam.Pipeline(options=_combine(defaults, options, changes))
+        except ValueError as error:
+            raise UsageError(" ".join(str(error).split())) from error
+        build(pipeline)
+        try:
+            return _submit(pipeline, given)
+        except WarcgraphError:
+            raise
+        except Exception as error:  # Each runner has exceptions of its own.
+            raise WarcgraphError(f"the job failed on {given['runner']}: {_cause(error)}") from error
+
+
+def check_paths(paths: Iterable[str], options: PipelineOptions) -> None:
+    """Refuse inputs and folders that the runner's workers cannot see."""
+    given = options.get_all_options()
+    local = [path for path in paths if storage.is_local(storage.plain(path))]
+    if local and _is(given, "dataflow"):
+        _object(given, f"Dataflow's workers cannot reach {local[0]}; use gs://, s3:// or, for inputs, https://")
+
+
+@contextlib.contextmanager
+def _without_idle_warnings() -> Iterator[None]:
+    """Beam warns of its job server's every step, and shows options that only the runner knows, values included."""
+
+    def is_news(record: logging.LogRecord) -> bool:
+        return not str(record.msg).startswith(_IDLE_WARNINGS)
+
+    with contextlib.ExitStack() as stack:
+        for name in ("", "apache_beam.options.pipeline_options", "apache_beam.utils.subprocess_server"):
+            logging.getLogger(name).addFilter(is_news)
+            stack.callback(logging.getLogger(name).removeFilter, is_news)
+        yield
+
+
+def _is(given: dict[str, Any], runner: str) -> bool:
+    return runner in str(given["runner"]).lower()
+
+
+def _is_embedded_flink(given: dict[str, Any]) -> bool:
+    return _is(given, "flink") and not given["job_endpoint"] and given["flink_master"] in ("[auto]", "[local]")
+
+
+def _needs_own_workers(given: dict[str, Any]) -> bool:
+    if given["output_executable_path"] or _is(given, "dataflow"):
+        return False
+    return given["environment_type"] == "LOOPBACK" or (not given["environment_type"] and _is_embedded_flink(given))
+
+
+def _object(given: dict[str, Any], problem: str) -> None:
+    """A job that is bound to fail is not sent to the service. A rehearsal goes on."""
+    if not given["dry_run"] and "//localhost" not in given["dataflow_endpoint"]:
+        raise UsageError(problem)
+    print(f"warcgraph: on the real service this job would fail: {problem}", file=sys.stderr)
+
+
+def _dataflow_defaults(given: dict[str, Any]) -> list[str]:
+    try:
+        import apache_beam.runners.dataflow.internal.apiclient  # noqa: F401
+    except ImportError as error:
+        raise UsageError(
+            "Dataflow needs the dataflow extra; in warcgraph's folder, run: pip install '.[dataflow]'"
+        ) from error
+    # Beam would ask gcloud for a region, and create a bucket.
+    for name in ("project", "region", "temp_location"):
+        if not given[name]:
+            raise UsageError(f"Dataflow needs --{name}")
+    if not given["temp_location"].startswith("gs://"):
+        raise UsageError(f"--temp_location must be on gs://, not {storage.redact(given['temp_location'])}")
+    if not any(given[name] for name in _WAYS_TO_SHIP_CODE):
+        _object(given, "Dataflow's workers lack warcgraph; build the Dockerfile and give --sdk_container_image")
+    defaults = [
+        f"--job_name=warcgraph-{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{os.urandom(2).hex()}",
+        "--no_save_main_session",
+        "--disk_size_gb=50",  # Each core holds one output file on disk until it is uploaded.
+    ]
+    return [*defaults, "--sdk_location=container"] if given["sdk_container_image"] else defaults
+
+
+def _portable_defaults(given: dict[str, Any]) -> list[str]:
+    defaults = ["--job_name=warcgraph"]
+    if _is_embedded_flink(given):
+        slots = given["parallelism"] if given["parallelism"] > 0 else os.cpu_count()
+        defaults += [f"--parallelism={slots}", f"--sdk_worker_parallelism={slots}"]
+    if _is(given, "flink"):
+        defaults += [
+            "--execution_mode_for_batch=BATCH_FORCED",  # Pipelined exchanges can deadlock where the graph forks.
+            "--environment_cache_millis=60000",  # Python workers outlive the gap between two stages.
+        ]
+    return defaults
+
+
+def _combine(defaults: list[str], options: PipelineOptions, changes: dict[str, Any]) -> PipelineOptions:
+    """The user's options win over the defaults. Keys are left out: runners show a job's options to its viewers."""
+    flags = []
+    is_secret = False
+    # Only the flags hold the options that the runner knows and the Python SDK does not.
+    for flag in options._flags or []:
+        if flag.startswith("--"):
+            name = flag[2:].partition("=")[0]
+            is_secret = any(secret.startswith(name) for secret in storage.SECRET_OPTION_NAMES)
+        if not is_secret:
+            flags.append(flag)
+    values = options.get_all_options(drop_default=True)
+    public = {name: value for name, value in values.items() if name not in storage.SECRET_OPTION_NAMES}
+    return PipelineOptions([*defaults, *flags], **public | changes)
+
+
+def _submit(pipeline: beam.Pipeline, given: dict[str, Any]) -> bool:
+    result = pipeline.run()
+    if _is(given, "dataflow"):
+        if given["dry_run"] or given["template_location"]:
+            return False
+        print(f"Submitted Dataflow job {result.job_id()}", file=sys.stderr)
+    if given["no_wait_until_finish"] or given["output_executable_path"]:
+        return False
+    try:
+        state = result.wait_until_finish()
+    except KeyboardInterrupt:
+        if not _needs_own_workers(given):
+            print("warcgraph: the job may go on in the cluster; cancel it there", file=sys.stderr)
+        raise
+    if state != "DONE":
+        raise WarcgraphError(f"the job ended on {given['runner']} in state {state}")
+    return True
+
+
+def _cause(error: Exception) -> str:
+    """A worker's own last word, out of the Java and Python traces around it."""
+    found = _PYTHON_ERROR.findall(str(error))
+    return " ".join(
+        (found[-1] if found else str(error) or type(error).__name__).partition(" [while running")[0].split()
+    )

@@ -42,6 +42,10 @@ read_flags() {
   done
 }
 
+require_arguments() {
+  ((${#rest[@]})) || fail "give the inputs and -o DIR, or --config FILE.toml"
+}
+
 absolute() {
   if [[ $1 == /* ]]; then echo "$1"; else echo "$PWD/$1"; fi
 }
@@ -50,7 +54,7 @@ absolute() {
 find_warcgraph() {
   if [[ -n ${WARCGRAPH:-} ]]; then
     echo "$WARCGRAPH"
-  elif [[ -n ${1:-} && -x $1/bin/warcgraph ]]; then
+  elif [[ -n $1 && -x $1/bin/warcgraph ]]; then
     echo "$1/bin/warcgraph"
   elif ! command -v warcgraph >/dev/null && [[ -x $checkout/.venv/bin/warcgraph ]]; then
     echo "$checkout/.venv/bin/warcgraph"
