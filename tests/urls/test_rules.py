@@ -11,7 +11,7 @@ from warcgraph.urls import RULES, Normalizer
 
 PIECES = [
     *"/?#%&=;:@.[]\\^`{|}\"'<> \t\n~+_aAfF0134é\udce9\ud800😀",
-    *"%41 %7e %2e %25 %e9 %34 %31 %zz .. // :80 :443 www. index.html ;jsessionid=1a PHPSESSID=x utm_a=1 [::1]".split(),
+    *["%41", "%7e", "%2e", "%25", "%e9", "%34", "%31", "%zz", "..", "//", ":80", ":443", "www.", "index.html", ";jsessionid=1a", "PHPSESSID=x", "utm_a=1", "[::1]"],
 ]
 awkward_text = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
 starts = st.sampled_from(["http://", "HTTPS://", "http://Www.a.test", "https://a.test/", "http://1.2.3.4/b?", "file:"])

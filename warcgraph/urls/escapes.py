@@ -4,15 +4,16 @@ import contextlib
 import re
 import string
 
-from warcgraph.urls.parts import Origin
+from warcgraph.urls.parts import AROUND_HOST
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE = re.compile("%[0-9a-fA-F]{2}")
 # The `%` of `%%34%31` starts no escape now, but would once its neighbours are decoded.
 _LATENT_ESCAPE = re.compile("%(?![0-9a-fA-F]{2})(?=(?:[0-9a-fA-F]|%3[0-9]|%[46][1-6]){2})")
-_NOT_IN_PATH = re.compile(r"[^\w.~!$&'()*+,;=:@/?%-]|%(?![0-9a-fA-F]{2})", re.ASCII)
+_STRAY_PERCENT = re.compile("%(?![0-9a-fA-F]{2})")
+_NOT_IN_PATH = re.compile(r"[^a-zA-Z0-9_.~!$&'()*+,;=:@/?%-]")
 # A backslash stays: a browser ends the host there, so its escape could name another host.
-_NOT_IN_ORIGIN = re.compile(r"[^\w.~!$&'()*+,;=:@%[\]\\-]|%(?![0-9a-fA-F]{2})", re.ASCII)
+_NOT_IN_ORIGIN = re.compile(r"[^a-zA-Z0-9_.~!$&'()*+,;=:@/%[\]\\-]")
 
 
 def upper_case_escapes(text: str) -> str:
@@ -28,8 +29,8 @@ def lower_case_host(host: str) -> str:
     return re.sub("%(4[1-9a-f]|5[0-9a])", lambda escape: f"%{int(escape[1], 16) + 32:x}", host.lower())
 
 
-def encode_path(path: str) -> str:
-    return _NOT_IN_PATH.sub(_encode, path)
+def encode_path(path: str, illegal: re.Pattern[str] = _NOT_IN_PATH) -> str:
+    return illegal.sub(_encode, _STRAY_PERCENT.sub("%25", path) if "%" in path else path)
 
 
 def encode_tail(tail: str) -> str:
@@ -37,15 +38,15 @@ def encode_tail(tail: str) -> str:
     return encode_path(query.replace(" ", "+")) + mark + encode_path(fragment)
 
 
-def encode_origin(origin: Origin) -> None:
-    if not origin.host.isascii() and "\\" not in origin.host:
-        import can_ada
+def encode_origin(origin: str) -> str:
+    if not origin.isascii():
+        before, host, after = AROUND_HOST.findall(origin)[0]
+        if not host.isascii() and "\\" not in host:
+            import can_ada
 
-        with contextlib.suppress(ValueError):
-            origin.host = can_ada.parse(f"http://{_NOT_IN_ORIGIN.sub(_encode, origin.host)}/").hostname
-    origin.user, origin.host, origin.port = (
-        _NOT_IN_ORIGIN.sub(_encode, part) for part in (origin.user, origin.host, origin.port)
-    )
+            with contextlib.suppress(ValueError):
+                origin = before + can_ada.parse(f"http://{encode_path(host)}/").hostname + after
+    return encode_path(origin, _NOT_IN_ORIGIN)
 
 
 def _decode(escape: re.Match[str]) -> str:

@@ -3,15 +3,18 @@
 import dataclasses
 import functools
 import os
+import re
+import string
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 from warcgraph.errors import UsageError, unknown_name
-from warcgraph.options import switch
 from warcgraph.urls.parts import URL, Edit, on_host
 from warcgraph.urls.replacement import Replacement
 from warcgraph.urls.rules import DEFAULT_RULES, RULES, Rule, rule_name
+
+_PLAIN_CHARACTERS = string.ascii_letters + string.digits + "-._~!$&()*+,;=:@/?"
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,8 @@ class Normalizer:
         replacements = (_read_replacement(each, f"replacement {number}") for number, each in written)
         object.__setattr__(self, "rules", tuple(rules))
         object.__setattr__(self, "replacements", tuple(each for each in replacements if each.match))
-        switch(self.disabled)
+        if not isinstance(self.disabled, bool):
+            raise UsageError(f"disabled: expected true or false, not {self.disabled!r}")
 
     @classmethod
     def from_setting(cls, value: Any) -> Self:
@@ -64,9 +68,10 @@ class Normalizer:
 
     def normalize(self, url: str) -> str:
         """Never raises. Text that is no absolute, hierarchical URL (`/about`, `mailto:...`) comes back as it is."""
-        if self.disabled or not (found := URL.match(url.strip())):
+        steps = self._steps
+        if self.disabled or steps.is_settled(url) or not (found := URL.match(url.strip())):
             return url
-        return self._steps.apply([found.groups()])[0]
+        return steps.apply_to_one(*found.groups())
 
     def normalize_all(self, urls: list[str]) -> list[str]:
         """`normalize` for one page's links, which must be http(s) URLs as a browser serializes them."""
@@ -74,12 +79,12 @@ class Normalizer:
             return list(urls)
         steps = self._steps
         if steps.needs is None:
-            return steps.apply(_split(urls))
+            return steps.apply_to_many(_split(urls))
         joined = "".join(urls)
         marks = [mark for mark in steps.needs if mark in joined]
         places = {place for mark in marks for place, url in enumerate(urls) if mark in url}
         normalized = list(urls)
-        for place, url in zip(places, steps.apply(_split([urls[place] for place in places])), strict=True):
+        for place, url in zip(places, steps.apply_to_many(_split([urls[place] for place in places])), strict=True):
             normalized[place] = url
         return normalized
 
@@ -107,8 +112,23 @@ class _Steps:
         self._whole = [replacement.compile() for replacement in replacements]
         may_change_any = replacements or any(rule.needs is None for rule in rules)
         self.needs = None if may_change_any else frozenset("".join(rule.needs or "" for rule in rules))
+        # The plainest of the URLs that a browser serializes, less those that a rule needs to see.
+        plain = re.escape("".join(sorted(set(_PLAIN_CHARACTERS) - (self.needs or set()))))
+        self.is_settled = re.compile("(?!)" if may_change_any else f"https?://[a-z0-9.-]+/[{plain}]*").fullmatch
 
-    def apply(self, urls: Sequence[Sequence[str]]) -> list[str]:
+    def apply_to_one(self, origin: str, path: str, tail: str) -> str:
+        for edit in self._origin:
+            origin = edit(origin)
+        for edit in self._path:
+            path = edit(path)
+        for edit in self._tail:
+            tail = edit(tail)
+        url = origin + path + tail
+        for edit in self._whole:
+            url = edit(url)
+        return url
+
+    def apply_to_many(self, urls: Sequence[Sequence[str]]) -> list[str]:
         if not urls:
             return []
         origins, paths, tails = zip(*urls, strict=True)
@@ -127,7 +147,7 @@ def _edit(edits: list[Edit], texts: Sequence[str]) -> Iterable[str]:
 
 
 def _split(urls: list[str]) -> list[tuple[str, ...]]:
-    return [parts for url in urls for parts in URL.findall(url)]
+    return [found.groups() for found in map(URL.match, urls) if found]
 
 
 def _as_list(name: str, value: Any) -> list[Any]:

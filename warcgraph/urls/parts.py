@@ -2,40 +2,22 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 
 Edit = Callable[[str], str]
 
 URL = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*:(?://[^/?#]*|(?=/)))([^?#]*)(.*)", re.DOTALL)
 """The origin (scheme and authority), the path, and the tail (query and fragment, with their `?` and `#`)."""
 
-_ORIGIN = re.compile(r"([^:]*)(:/*)(.*@|)(\[[^]]*]|[^:]*)(.*)", re.DOTALL)
-
-
-@dataclass(slots=True)
-class Origin:
-    scheme: str
-    separator: str
-    user: str
-    """With its `@`."""
-    host: str
-    port: str
-    """With its `:`."""
-
-
-def on_origin(change: Callable[[Origin], None]) -> Edit:
-    def edit(text: str) -> str:
-        change(origin := Origin(*_ORIGIN.findall(text)[0]))
-        return f"{origin.scheme}{origin.separator}{origin.user}{origin.host}{origin.port}"
-
-    return edit
+AROUND_HOST = re.compile(r"([^:]*:/*(?:.*@)?)(\[[^]]*]|[^:]*)(.*)", re.DOTALL)
+"""In an origin: the scheme and user, the host, and the port."""
 
 
 def on_host(change: Edit) -> Edit:
-    def change_host(origin: Origin) -> None:
-        origin.host = origin.host and change(origin.host)
+    def edit(origin: str) -> str:
+        before, host, after = AROUND_HOST.findall(origin)[0]
+        return f"{before}{change(host)}{after}" if host else origin
 
-    return on_origin(change_host)
+    return edit
 
 
 def on_query(change: Edit) -> Edit:

@@ -1,12 +1,13 @@
 """The rules of Norconex's GenericURLNormalizer, each as edits to the parts of a URL."""
 
+import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from warcgraph.errors import unknown_name
 from warcgraph.urls import escapes
-from warcgraph.urls.parts import Edit, Origin, on_host, on_origin, on_parameters, on_query
+from warcgraph.urls.parts import AROUND_HOST, Edit, on_host, on_parameters, on_query
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,16 +24,21 @@ def _everywhere(edit: Edit, needs: str | None = None) -> Rule:
 
 
 def _replacing(pattern: str, replacement: str = "") -> Edit:
-    return lambda text: re.sub(pattern, replacement, text)
+    return functools.partial(re.compile(pattern, re.ASCII | re.IGNORECASE).sub, replacement)
 
 
-def _lower_case_scheme_and_host(origin: Origin) -> None:
-    origin.scheme, origin.host = origin.scheme.lower(), escapes.lower_case_host(origin.host)
+def _lower_case_scheme_and_host(origin: str) -> str:
+    if origin.islower() and "%" not in origin:
+        return origin
+    scheme, colon, rest = on_host(escapes.lower_case_host)(origin).partition(":")
+    return scheme.lower() + colon + rest
 
 
-def _remove_default_port(origin: Origin) -> None:
-    if (origin.scheme.lower(), origin.port) in (("http", ":80"), ("https", ":443")):
-        origin.port = ""
+def _remove_default_port(origin: str) -> str:
+    if not origin.endswith((":80", ":443")):
+        return origin
+    before, host, port = AROUND_HOST.findall(origin)[0]
+    return before + host if (origin[:6].lower(), port) in (("http:/", ":80"), ("https:", ":443")) else origin
 
 
 def _add_directory_slash(path: str) -> str:
@@ -90,8 +96,8 @@ def _sort(pieces: list[str]) -> list[str]:
 
 
 def _drop_named(names: str) -> Callable[[list[str]], list[str]]:
-    pattern = f"(?ai)(?:{names})(?:=|$)"
-    return lambda pieces: [piece for piece in pieces if not re.match(pattern, piece)]
+    is_named = re.compile(f"(?:{names})(?:=|$)", re.ASCII | re.IGNORECASE).match
+    return lambda pieces: [piece for piece in pieces if not is_named(piece)]
 
 
 def _remove_java_session(text: str) -> str:
@@ -109,10 +115,10 @@ RULES = {
     "addDirectoryTrailingSlash": Rule(path=_add_directory_slash),
     "addDomainTrailingSlash": Rule(path=lambda path: path or "/", needs=""),
     "addTrailingSlash": Rule(path=_add_directory_slash),
-    "addWWW": Rule(on_host(_replacing(r"(?i)^(?!www\.|\[)", "www."))),
+    "addWWW": Rule(on_host(_replacing(r"^(?!www\.|\[)", "www."))),
     "decodeUnreservedCharacters": _everywhere(escapes.decode_unreserved, needs="%"),
     "encodeNonURICharacters": Rule(
-        on_origin(escapes.encode_origin), escapes.encode_path, escapes.encode_tail, needs='%#"[\\]^`{|}'
+        escapes.encode_origin, escapes.encode_path, escapes.encode_tail, needs='%#"[\\]^`{|}'
     ),
     "encodeSpaces": Rule(path=lambda path: path.replace(" ", "%20"), tail=_encode_spaces_in_tail, needs="?"),
     "lowerCase": _everywhere(str.lower),
@@ -120,10 +126,10 @@ RULES = {
     "lowerCaseQuery": Rule(tail=on_query(str.lower), needs="?"),
     "lowerCaseQueryParameterNames": Rule(tail=_in_each_parameter(str.lower, str), needs="?"),
     "lowerCaseQueryParameterValues": Rule(tail=_in_each_parameter(str, str.lower), needs="?"),
-    "lowerCaseSchemeHost": Rule(on_origin(_lower_case_scheme_and_host), needs=""),
-    "removeDefaultPort": Rule(on_origin(_remove_default_port), needs=""),
+    "lowerCaseSchemeHost": Rule(_lower_case_scheme_and_host, needs=""),
+    "removeDefaultPort": Rule(_remove_default_port, needs=""),
     "removeDirectoryIndex": Rule(path=_remove_directory_index),
-    "removeDotSegments": Rule(path=_remove_dot_segments, needs=""),
+    "removeDotSegments": Rule(path=_remove_dot_segments),
     "removeDuplicateSlashes": Rule(path=lambda path: re.sub("//+", "/", path) if "//" in path else path),
     "removeEmptyParameters": Rule(tail=on_parameters(_drop_empty), needs="?"),
     "removeFragment": Rule(tail=lambda tail: tail.partition("#")[0], needs="#"),
@@ -139,11 +145,11 @@ RULES = {
     "removeTrailingHash": Rule(tail=lambda tail: tail.removesuffix("#") if tail.count("#") == 1 else tail, needs="#"),
     "removeTrailingQuestionMark": Rule(tail=lambda tail: "" if tail == "?" else tail, needs="?"),
     "removeTrailingSlash": Rule(path=lambda path: path.removesuffix("/")),
-    "removeWWW": Rule(on_host(_replacing(r"(?i)^www\.(?=.)"))),
+    "removeWWW": Rule(on_host(_replacing(r"^www\.(?=.)"))),
     "replaceIPWithDomainName": Rule(),  # Each normalizer supplies the edit: it owns the resolver and the cache.
-    "secureScheme": Rule(_replacing("(?i)^(http):", r"\1s:")),
+    "secureScheme": Rule(_replacing("(?<=^http):", "s:")),
     "sortQueryParameters": Rule(tail=on_parameters(_sort), needs="?"),
-    "unsecureScheme": Rule(_replacing("(?i)^(http)s:", r"\1:")),
+    "unsecureScheme": Rule(_replacing("(?<=^http)s:", ":")),
     "upperCaseEscapeSequence": _everywhere(escapes.upper_case_escapes, needs="%"),
 }
 

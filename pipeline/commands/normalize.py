@@ -1,0 +1,35 @@
+"""`warcgraph normalize`: a filter with one output line for each input line."""
+
+import argparse
+import dataclasses
+import io
+import sys
+
+from pipeline.arguments import add_options, read_settings
+from warcgraph.errors import UsageError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rules", metavar="A,B,...", help="Norconex rule names, in order, in place of the defaults")
+    parser.add_argument("--save", metavar="FILE.xml", help="write the settings as a <urlNormalizer> file and stop")
+    add_options(parser, ["normalizer"])
+
+
+def main(args: argparse.Namespace) -> int:
+    normalizer = read_settings(args).normalizer
+    if args.rules is not None:
+        try:
+            normalizer = dataclasses.replace(normalizer, rules=args.rules)
+        except UsageError as error:
+            raise UsageError(f"--rules: {error}") from error
+    if args.save:
+        normalizer.save(args.save)
+        return 0
+    lines = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "surrogateescape", newline="\n")
+    for line in lines:
+        # A replacement may add a line break, and lines must still pair up.
+        url = normalizer.normalize(line.rstrip("\r\n")).replace("\n", "%0A")
+        sys.stdout.buffer.write(url.encode("utf-8", "surrogateescape") + b"\n")
+        if sys.stdout.line_buffering:
+            sys.stdout.buffer.flush()
+    return 0
