@@ -16,6 +16,14 @@ from warcgraph.parquet import create_table, write_table
 from warcgraph.settings import Settings
 from warcgraph.tables import ERRORS, LINKS, PAGES
 
+_ALWAYS_COUNTED = (
+    "input_bytes",
+    "damaged_bytes",
+    "revisits_written",
+    "bytes_savable",
+    *graph.table_schemas(Settings()),
+)
+
 
 def page(url, *links, **facts):
     """A link is its target, or a dict of columns. Other keywords are columns of `pages`."""
@@ -81,13 +89,14 @@ def make_run(root, pages, *, errors=(), seed=0, **options):
     counts.update(duplicates=sum(each.get("is_duplicate", False) for each in pages))
     for each in written:
         counts.update(each.counts)
+    groups = {"record_types": {}, "links_left_out": {}, "errors_by_reason": Counter(each["reason"] for each in errors)}
     manifest = {
         "format_version": 1,
         "settings": job.settings.describe(),
         "inputs": [],
         "files": [dataclasses.asdict(file) for file in stored],
         "notes": [note for each in written for note in each.notes],
-        "counts": {**counts, "errors_by_reason": dict(Counter(error["reason"] for error in errors))},
+        "counts": dict.fromkeys(_ALWAYS_COUNTED, 0) | counts | groups,
     }
     job.folder.write("manifest.json", json.dumps(manifest).encode())
     return manifest

@@ -1,4 +1,4 @@
-"""Host and domain graphs: `sum_links`, `write_edges`, `sum_nodes` and `write_ranks`, with a shuffle between each two."""
+"""Host and domain graphs, in four steps between shuffles: sum_links, write_edges, sum_nodes and write_ranks."""
 
 from warcgraph.graph.edges import sum_links, write_edges
 from warcgraph.graph.levels import LEVELS, table_schemas

@@ -23,12 +23,12 @@ def read_pairs(folder: RunFolder, name: str) -> Iterator[pa.RecordBatch]:
 def number_edges(edges: Iterable[pa.RecordBatch], names: pa.ChunkedArray) -> Iterator[pa.Table]:
     """Replace `src` and `dst` by their places in `names`; null for a name that is not there."""
     # Each look-up hashes all the names anew, so it has to serve at least as many edges.
-    for table in _gather(edges, max(_LEAST_ROWS, len(names))):
+    for table in gather(edges, max(_LEAST_ROWS, len(names))):
         ends = pc.index_in(pa.chunked_array([*table["src"].chunks, *table["dst"].chunks]), names)
         yield pa.table({"src": ends[: table.num_rows], "dst": ends[table.num_rows :]})
 
 
-def _gather(batches: Iterable[pa.RecordBatch], least_rows: int) -> Iterator[pa.Table]:
+def gather(batches: Iterable[pa.RecordBatch], least_rows: int) -> Iterator[pa.Table]:
     pending, rows = [], 0
     for batch in batches:
         pending.append(batch)

@@ -1,16 +1,74 @@
-"""The report's page."""
+"""The report's page, and its place in a run."""
 
+import dataclasses
+import json
 from collections.abc import Mapping
-from html import escape
+from pathlib import Path
 from typing import Any
 
-from warcgraph.folder import RunFolder, StoredFile
+from warcgraph.figures import byte_size, counted
+from warcgraph.folder import MANIFEST, RunFolder, StoredFile
+from warcgraph.report import sections
+from warcgraph.report.core import find_core
+from warcgraph.report.facts import PageFacts, error_examples, page_facts
+from warcgraph.report.markup import Html, shorten, tag
 
 REPORT = "report.html"
 
+# The policy is a second lock: nothing in the page may run or load anything.
+_HEAD = Html(
+    '<meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">'
+    """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
+)
+
 
 def write_report(folder: RunFolder, manifest: Mapping[str, Any]) -> StoredFile:
-    rows = "".join(f"<tr><th>{escape(name)}<td>{escape(str(count))}" for name, count in manifest["counts"].items())
-    return folder.write(
-        REPORT, f"<!doctype html><meta charset=utf-8><title>warcgraph</title><table>{rows}</table>".encode()
+    return folder.write(REPORT, render_report(folder, manifest))
+
+
+def rewrite_report(folder: RunFolder, manifest: Mapping[str, Any]) -> None:
+    """For a finished run. Where another version writes other bytes, the manifest follows."""
+    entry = dataclasses.asdict(write_report(folder, manifest))
+    if entry not in manifest["files"]:
+        files = [*(file for file in manifest["files"] if file["path"] != REPORT), entry]
+        folder.write(MANIFEST, json.dumps({**manifest, "files": files}, indent=1).encode() + b"\n")
+
+
+def render_report(folder: RunFolder, manifest: Mapping[str, Any]) -> bytes:
+    """The same run always gives the same bytes, wherever it is stored."""
+    counts = manifest["counts"]
+    facts, core = page_facts(folder, manifest), find_core(folder, manifest)
+    notes = list(manifest["notes"])
+    if facts.pages < counts["pages"]:
+        sample = counted(facts.pages, "page")
+        notes.append(f"Dates, statuses, content types, charsets and duplicate groups are from a sample of {sample}.")
+    body = tag(
+        "main",
+        tag(
+            "header", tag("div", tag("h1", "Crawl report"), tag("p", _subtitle(manifest, facts))), tag("b", "warcgraph")
+        ),
+        (tag("p.note", note) for note in notes),
+        sections.totals(counts),
+        sections.graph(core),
+        tag("div.row.wide", sections.top_domains(core), sections.duplicates(facts, manifest)),
+        tag("div.row", sections.page_shares(facts)),
+        tag(
+            "div.row",
+            sections.breakdown("Records by type", counts["record_types"]),
+            sections.breakdown("Links left out", counts["links_left_out"]),
+        ),
+        sections.errors(counts["errors_by_reason"], error_examples(folder, manifest)),
+        sections.provenance(manifest),
     )
+    style = Html(Path(__file__).with_name("style.css").read_text("utf-8"))
+    head = tag("head", _HEAD, tag("title", "Crawl report · warcgraph"), tag("style", style))
+    return f"<!doctype html>\n{tag('html', head, tag('body', body), lang='en')}\n".encode()
+
+
+def _subtitle(manifest: Mapping[str, Any], facts: PageFacts) -> str:
+    inputs = manifest["inputs"]
+    parts = [shorten(inputs[0]["name"], 80) if len(inputs) == 1 else counted(len(inputs), "archive")]
+    parts.append(byte_size(manifest["counts"]["input_bytes"]))
+    if facts.captured:
+        parts.append("captured " + " to ".join(dict.fromkeys(moment.date().isoformat() for moment in facts.captured)))
+    return " · ".join(parts)

@@ -1,0 +1,33 @@
+"""`warcgraph report`: write a finished run's report again."""
+
+import argparse
+import sys
+
+from warcgraph import storage
+from warcgraph.errors import WarcgraphError
+from warcgraph.folder import RunFolder
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="DIR", help="a finished run")
+    parser.add_argument("-o", "--output", metavar="FILE.html", help="write here, and leave DIR as it is")
+
+
+def main(args: argparse.Namespace) -> int:
+    folder = RunFolder(args.run)
+    manifest = folder.manifest()
+    from pyarrow import ArrowException
+
+    from warcgraph.report import REPORT, render_report, rewrite_report
+
+    try:
+        if args.output:
+            page = render_report(folder, manifest)
+            with storage.create(args.output) as stream:
+                stream.write(page)
+        else:
+            rewrite_report(folder, manifest)
+    except ArrowException as error:
+        raise WarcgraphError(f"cannot read {storage.redact(args.run)}: {error} (try warcgraph verify)") from error
+    print(f"Wrote {storage.redact(args.output or folder.path(REPORT))}", file=sys.stderr)
+    return 0

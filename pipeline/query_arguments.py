@@ -1,0 +1,34 @@
+"""The arguments that `backlinks` and `export` share."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any
+
+from warcgraph.options import Reader, comma_list, number, one_of
+from warcgraph.query.database import MEMORY_MB
+from warcgraph.settings import LINK_KINDS
+
+
+def _argument_type(read: Reader) -> Callable[[str], Any]:
+    def convert(value: str) -> Any:
+        try:
+            return read(value)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(error) from error
+
+    return convert
+
+
+whole_number = _argument_type(number(int, 1, 10**15))
+link_kinds = _argument_type(comma_list(one_of(*LINK_KINDS)))
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="DIR", help="a finished run")
+    parser.add_argument(
+        "--memory",
+        type=_argument_type(number(int, 100, 10**9)),
+        default=MEMORY_MB,
+        metavar="MB",
+        help="spill to the temporary folder beyond this (default: %(default)s)",
+    )

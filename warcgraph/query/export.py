@@ -1,0 +1,59 @@
+"""A run's graph in the formats of other tools."""
+
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from warcgraph import storage
+from warcgraph.errors import UsageError, unknown_name
+from warcgraph.query import formats
+from warcgraph.query.database import MEMORY_MB, open_run
+from warcgraph.query.subgraph import Selection, SubgraphCounts, build_subgraph
+
+_ONE_FILE = {"gexf": formats.gexf, "graphml": formats.graphml}
+_WRITERS = _ONE_FILE | {"csv": formats.csv, "commoncrawl": formats.commoncrawl}
+EXPORT_FORMATS = tuple(_WRITERS)
+
+
+def export_graph(
+    run: str | os.PathLike[str],
+    output: str | os.PathLike[str],
+    selection: Selection | None = None,
+    *,
+    format: str | None = None,
+    memory_mb: int = MEMORY_MB,
+) -> SubgraphCounts:
+    """`output` is a file for GEXF and GraphML, whose ending may stand for `format`; for the others it is a folder."""
+    output, selection = os.fspath(output), selection or Selection()
+    format = _choose_format(output, format)
+    with open_run(run, memory_mb) as database:
+        counts = build_subgraph(database, selection)
+        for name, pieces in _WRITERS[format](database, selection.level).items():
+            path = storage.join(output, name) if name else output
+            with storage.create(path) as stream:
+                _write(stream, pieces, gzip=path.lower().endswith(".gz"))
+    return counts
+
+
+def _choose_format(output: str, format: str | None) -> str:
+    ending = output.lower().removesuffix(".gz").rpartition(".")[2]
+    if not format and ending not in _WRITERS:
+        raise UsageError(f"give --format {'|'.join(_WRITERS)}, or an output that ends in .gexf or .graphml")
+    format = format or ending
+    if format not in _WRITERS:
+        raise unknown_name("format", format, _WRITERS)
+    if format in _ONE_FILE and (output.endswith("/") or os.path.isdir(output)):
+        raise UsageError(f"{storage.redact(output)} is a folder, but {format} is written as one file")
+    if format not in _ONE_FILE and (output.lower().endswith((".csv", ".gz")) or storage.stat(output)):
+        raise UsageError(f"{format} is written as two files, of nodes and of edges: give a folder as the output")
+    return format
+
+
+def _write(stream: BinaryIO, pieces: Iterator[bytes], gzip: bool) -> None:
+    if not gzip:
+        stream.writelines(pieces)
+        return
+    from isal import igzip
+
+    with igzip.IGzipFile("", "wb", fileobj=stream, mtime=0) as compressed:  # type: ignore[no-untyped-call]
+        compressed.writelines(pieces)
