@@ -1,0 +1,107 @@
+"""What the `content` and `bubing` digests cover of a page. A change here needs a new DIGEST_RULE_VERSION.
+
+The parser lets no NUL into a tree, so NULs keep the parts apart.
+"""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from turbohtml import Document, Element, Node, Text
+
+from warcgraph.parsers.html.links import read_redirect
+from warcgraph.parsers.html.outline import Outline
+
+_EMBEDDING = "img,source,video,audio,track,iframe,frame,object,embed,param,image,input[src],amp-img,[data-src]"
+_ADDRESS = re.compile(r"src|srcset|srcdoc|data|poster|(xlink:)?href|data-(.*-)?(src|srcset|original|lazy|poster)(-.*)?")
+_ADDRESS_PARAMETERS = ("movie", "src", "url", "filename")
+
+_SPACE_OR_DIGITS = re.compile(r"[\s\d]+")
+_TAGS_KNOWN_TO_BUBING = frozenset(
+    """a abbr acronym address applet area article aside audio b base basefont bdi bdo big blockquote body br button
+    canvas caption center cite code col colgroup command datalist dd del details dfn dir div dl dt em embed fieldset
+    figcaption figure font footer form frame frameset h1 h2 h3 h4 h5 h6 head header hgroup hr html i iframe img input
+    ins isindex kbd keygen label legend li link map mark menu meta meter nav noframes noscript object ol optgroup
+    option output p param pre progress q rp rt ruby s samp script section select small source span strike strong
+    style sub summary sup table tbody td textarea tfoot th thead time title tr tt u ul var video wbr""".split()  # noqa: SIM905
+)
+
+
+def content_essence(document: Document, outline: Outline, status: int | None) -> bytes:
+    """`document` is one that the outline was taken from."""
+    parts = [f"\0{node.tag}" if type(node) is Element else node.text.strip() for node in document.descendants]
+    parts.append(f"\0\0{status or 200}")
+    parts += _addresses(document)
+    parts += (f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found)
+    if _has_visible_text(document):
+        parts += (f"\0{script.text.strip()}" for script in outline.scripts if _holds_json(script))
+    else:
+        parts += (f"\0{script.attr('src')} {script.text.strip()}" for script in outline.scripts)
+        parts += (template.inner_html for template in outline.templates)
+    return " ".join("\0".join(filter(None, parts)).split()).encode()
+
+
+def _addresses(document: Document) -> Iterator[str]:
+    for element in document.select(_EMBEDDING):
+        yield f"\0{element.tag}"
+        for name in _address_attributes(tuple(element.attrs)):
+            yield f"{name} {element.attr(name)}"
+        if element.tag == "param" and (element.attr("name") or "").lower() in _ADDRESS_PARAMETERS:
+            yield element.attr("value") or ""
+
+
+@functools.lru_cache(maxsize=256)
+def _address_attributes(names: tuple[str, ...]) -> list[str]:
+    return sorted(filter(_ADDRESS.fullmatch, names))
+
+
+def _holds_json(script: Element) -> bool:
+    return "json" in (script.attr("type") or "").lower()
+
+
+def _has_visible_text(document: Document) -> bool:
+    """The notice in an application's `noscript` is no reason to call two applications the same."""
+    pending: list[Node] = [document]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Text):
+            if node.data.strip():
+                return True
+        elif not isinstance(node, Element) or node.tag not in ("head", "title", "noscript"):
+            pending += reversed(node.children)
+    return False
+
+
+def bubing_essence(document: Document, status: int | None) -> bytes:
+    """`document` is an intact one."""
+    parts = []
+    redirect = ""
+    pending: list[Node | str] = [document]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, Text):
+            parts.append(node.data)
+        elif isinstance(node, str):
+            parts.append(node)
+        elif isinstance(node, Element):
+            tag = node.tag
+            start, end = _bubing_marks(tag)
+            parts.append(start)
+            pending.append(end)
+            if tag in ("iframe", "frame") and (source := node.attr("src")) is not None:
+                parts.append(f'"{source}"')
+            elif tag == "meta" and (found := read_redirect(node)) and found[1] == "meta_location":
+                redirect = found[0]
+            if tag not in ("script", "style"):
+                pending += reversed(node.children)
+        else:
+            pending += reversed(node.children)
+    is_redirect = status is not None and status // 100 == 3
+    return (_SPACE_OR_DIGITS.sub(" ", "".join(parts)) + (f"\0\0{redirect}" if is_redirect else "")).encode()
+
+
+@functools.lru_cache(maxsize=256)
+def _bubing_marks(tag: str) -> tuple[str, str]:
+    # The digits of h1 to h6 must outlast the rule for numbers.
+    name = tag.translate(str.maketrans("123456", "ABCDEF")) if tag in _TAGS_KNOWN_TO_BUBING else "unknown"
+    return f"\0{name}\0", "\0/\0"

@@ -1,0 +1,71 @@
+"""Which elements link where, and under what text."""
+
+import re
+
+from turbohtml import Document, Element, Text
+
+from warcgraph.parsers.html.text import BLOCKS, separate
+from warcgraph.parsers.links import LINK_TEXT_LIMIT, check_link_text
+from warcgraph.parsers.parser import LinkFields
+
+_INSIDE_ANCHORS = f"a :is(a,{','.join(BLOCKS)})"
+_REFRESH = re.compile(r"\s*+[\d.]++(?=[;,\s])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
+
+
+def read_links(document: Document, linking: list[Element]) -> list[LinkFields]:
+    _prepare_anchors(document)
+    links: list[LinkFields] = []
+    add = links.append
+    size = 0
+    # This loop is the job's hottest, so the commonest elements come first and call no function of ours.
+    for element in linking:
+        tag = element.tag
+        if tag == "a":
+            if (target := element.attr("href")) is None and (target := element.attr("xlink:href")) is None:
+                continue
+            rel = element.attr("rel")
+            add((target, "a", " ".join(element.text.split()) or _image_alt(element), rel))
+            # Only an `a` is copied by the parser, into each paragraph while it is open.
+            if (size := size + len(target) + (len(rel) if rel else 0)) > LINK_TEXT_LIMIT:
+                check_link_text(size)
+        elif tag == "meta":
+            if element.attr("http-equiv") and (redirect := read_redirect(element)):
+                add((*redirect, None, None))
+        elif tag == "link" or tag == "area":
+            if (target := element.attr("href")) is not None:
+                add((target, tag, _alt(element) if tag == "area" else None, element.attr("rel")))
+        elif (target := element.attr("data" if tag == "object" else "src")) is not None:
+            add((target, tag, _alt(element) if tag == "img" else None, None))
+    return links
+
+
+def read_redirect(meta: Element) -> tuple[str, str] | None:
+    """The target and the kind of a meta refresh or a meta location."""
+    directive = (meta.attr("http-equiv") or "").strip().lower()
+    content = meta.attr("content")
+    if directive == "location" and content is not None:
+        return content, "meta_location"
+    if directive == "refresh" and (found := _REFRESH.match(content or "")) and (target := found[1]):
+        return target[1:].partition(target[0])[0] if target[0] in "\"'" else target, "meta_refresh"
+    return None
+
+
+def _prepare_anchors(document: Document) -> None:
+    inside = document.select(_INSIDE_ANCHORS)
+    separate(inside)
+    # The text of a link inside a link is the inner one's alone. Otherwise it is read once for each level.
+    for element in reversed(inside):
+        if element.tag == "a" and element.attr("href") is not None:
+            element.replace_with(Text(" "))
+
+
+def _alt(image: Element) -> str | None:
+    alt = image.attr("alt")
+    return " ".join(alt.split()) or None if alt else None
+
+
+def _image_alt(anchor: Element) -> str | None:
+    for image in anchor.iter_elements("img"):
+        if alt := _alt(image):
+            return alt
+    return None

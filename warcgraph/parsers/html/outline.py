@@ -1,0 +1,56 @@
+"""Cutting a tree down to what a reader sees, and keeping hold of the rest."""
+
+from dataclasses import dataclass
+
+from turbohtml import Document, DocumentFragment, Element
+from turbohtml.clean import strip_comments_node
+
+_LINKING = ("a", "area", "link", "img", "script", "iframe", "frame", "embed", "object", "meta")
+_UNSEEN = "script,style,noembed,noframes,link[rel~=stylesheet i],meta[charset],meta[http-equiv=content-type i]"
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    linking: list[Element]
+    """The elements that can hold a link, in page order."""
+    scripts: list[Element]
+    directives: list[Element]
+    """Meta tags with `http-equiv`."""
+    templates: list[Element]
+    base: str | None
+    title: str | None
+
+
+def take_outline(document: Document) -> Outline:
+    """Leaves `document` without scripts, styles, templates, comments and charset declarations."""
+    templates = _take_templates(document)
+    linking = list(document.iter_elements(_LINKING))
+    scripts, directives, base, title = [], [], None, None
+    for element in document.iter_elements(("script", "meta", "iframe", "base", "title")):
+        match element.tag:
+            case "meta" if element.attr("http-equiv"):
+                directives.append(element)
+            case "script":
+                scripts.append(element)
+            case "iframe":
+                element.clear()
+            case "base" if base is None and not element.closest("svg,math"):
+                base = element.attr("href")
+            case "title" if title is None and not element.closest("svg,math"):
+                title = " ".join(element.text.split())
+    strip_comments_node(document.remove(_UNSEEN))
+    if document.root:
+        document.root.normalize()
+    return Outline(linking, scripts, directives, templates, base, title or None)
+
+
+def _take_templates(document: Document) -> list[Element]:
+    """A template is inert, unless it declares a shadow root, which a browser shows without scripts."""
+    inert = []
+    for template in reversed(list(document.iter_elements("template"))):
+        if (template.attr("shadowrootmode") or "").lower() in ("open", "closed"):
+            content = template[0] if len(template) and isinstance(template[0], DocumentFragment) else template
+            template.replace_with(*content.children)
+        else:
+            inert.append(template.extract())
+    return inert

@@ -1,0 +1,56 @@
+"""The two HTML parsers."""
+
+import copy
+
+from turbohtml import Document
+
+from warcgraph.parsers.html.essence import bubing_essence, content_essence
+from warcgraph.parsers.html.links import read_links
+from warcgraph.parsers.html.outline import take_outline
+from warcgraph.parsers.html.text import visible_text
+from warcgraph.parsers.html.tree import build_with_lxml, build_with_turbohtml
+from warcgraph.parsers.parser import Content, Response, wants_text
+from warcgraph.settings import Settings
+
+
+class HtmlParser:
+    """Reads a page as a browser does with scripts off."""
+
+    content_types = ("text/html", "application/xhtml+xml")
+    _build = staticmethod(build_with_turbohtml)
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+
+    def parse(self, response: Response) -> Content:
+        document, charset = self._build(response)
+        extracts, problems = self._watch(response.url, document)
+        # Each step takes out of the tree what the later ones must not see.
+        essence = bubing_essence(document, response.status) if self._settings.digest == "bubing" else None
+        outline = take_outline(document)
+        if self._settings.digest == "content":
+            essence = content_essence(document, outline, response.status)
+        text = visible_text(document) if wants_text(self._settings) else None
+        return Content(
+            links=read_links(document, outline.linking),
+            base=outline.base,
+            charset=charset,
+            title=outline.title,
+            text=text,
+            essence=essence,
+            extracts=extracts,
+            problems=problems,
+        )
+
+    def _watch(self, url: str, document: Document) -> tuple[list[tuple[str, str, str | None]], list[tuple[str, str]]]:
+        if not self._settings.watchers:
+            return [], []
+        from warcgraph.watch import run_watchers
+
+        return run_watchers(self._settings.watchers, url, copy.copy(document))
+
+
+class LxmlHtmlParser(HtmlParser):
+    """The same rules, on the tree that libxml2 builds."""
+
+    _build = staticmethod(build_with_lxml)

@@ -1,0 +1,69 @@
+"""What a parser is: what it gets, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from warcgraph.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    url: str
+    body: bytes
+    """Dechunked and decompressed."""
+    status: int | None = 200
+    """None for a resource record."""
+    content_type: str | None = "text/html"
+    """The header as it was sent."""
+    location: str | None = None
+    """The `Location` header as it was sent."""
+    sha256: str | None = None
+    """The body's, in hex, where the caller has it already."""
+
+
+class FoundLink(NamedTuple):
+    target: str
+    """As written; it is resolved and normalized later."""
+    kind: str = "a"
+    anchor: str | None = None
+    rel: str | None = None
+
+
+# A FoundLink, or the plain tuple that is several times quicker to make.
+LinkFields = tuple[str, str, str | None, str | None]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Content:
+    links: Sequence[LinkFields] = ()
+    base: str | None = None
+    """What the targets are relative to, as written, where that is not the page's URL."""
+    charset: str | None = None
+    """By its WHATWG name in lower case."""
+    title: str | None = None
+    text: str | None = None
+    """The visible text. It is only read if `wants_text(settings)`."""
+    essence: bytes | None = None
+    """What the digest covers in place of the body's bytes."""
+    extracts: Sequence[tuple[str, str, str | None]] = ()
+    problems: Sequence[tuple[str, str]] = ()
+    """Reason and message of what went wrong without making the parse fail."""
+
+
+class Parser(Protocol):
+    """Built once in each worker, with the run's `Settings` as the only argument.
+
+    A parser may also have `accepts(url, head) -> bool`, to pass on a body after a look at its first bytes.
+    """
+
+    @property
+    def content_types(self) -> Sequence[str]:
+        """The media types that it claims, in lower case; `*` claims those that no other parser does."""
+
+    def parse(self, response: Response) -> Content:
+        """Raises any exception to leave the page to the next parser."""
+
+
+def wants_text(settings: Settings) -> bool:
+    return settings.text or bool(settings.text_processors)

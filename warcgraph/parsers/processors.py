@@ -1,0 +1,107 @@
+"""Text processors: users' objects that turn a page's visible text into a column of `pages`."""
+
+import inspect
+import json
+import pkgutil
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from warcgraph.errors import UsageError, unknown_name
+from warcgraph.settings import Settings
+
+
+@dataclass(frozen=True, slots=True)
+class TextProcessorSpec:
+    processor: Any
+    """A callable that takes the text, and `url` if it has such a parameter; or a class of such callables."""
+    column: str = ""
+    """By default the processor's name."""
+    import_path: str = ""
+
+    def __post_init__(self) -> None:
+        named = self.processor if hasattr(self.processor, "__name__") else type(self.processor)
+        if not self.import_path:
+            object.__setattr__(self, "import_path", f"{named.__module__}:{named.__qualname__}")
+        if not self.column:
+            name = re.split("[:.]", self.import_path)[-1]
+            object.__setattr__(self, "column", re.sub("(?<=[a-z0-9])(?=[A-Z])", "_", name).lower())
+        if not re.fullmatch(r"[A-Za-z_]\w*", str(self.column), re.ASCII):
+            raise UsageError(f"{self.import_path}: {self.column!r} is no name for a column; give one of your own")
+        try:
+            self.start()
+        except Exception as error:
+            raise UsageError(f"{self.import_path} cannot process text: {error}") from error
+
+    @classmethod
+    def from_setting(cls, value: Any) -> Self:
+        """From `[COLUMN=]MODULE:NAME`, a table with `processor` and `column`, the processor itself or an instance."""
+        if isinstance(value, cls):
+            return value
+        column = ""
+        if isinstance(value, Mapping):
+            for key in value:
+                if key not in ("processor", "column"):
+                    raise unknown_name("key", key, ("processor", "column"))
+            column, value = value.get("column", ""), value.get("processor")
+        if not isinstance(value, str):
+            return cls(value, column)
+        written_column, _, path = map(str.strip, value.rpartition("="))
+        return cls(_import(path), column or written_column, path)
+
+    def describe(self) -> dict[str, str]:
+        return {"column": self.column, "processor": self.import_path}
+
+    def start(self) -> Callable[[str, str], str | None]:
+        """A function from text and URL to the column's value. A class is instantiated here, once for each worker."""
+        process = self.processor() if inspect.isclass(self.processor) else self.processor
+        if not callable(process):
+            raise TypeError("expected a function, or a class or object with __call__(self, text)")
+        if _takes_url(process):
+            return lambda text, url: _as_text(process(text, url=url))
+        return lambda text, url: _as_text(process(text))
+
+
+def extra_columns(settings: Settings) -> tuple[str, ...]:
+    """The string columns that `pages` has beyond its own."""
+    columns = ("text",) * settings.text + tuple(spec.column for spec in settings.text_processors)
+    if settings.text_processors:
+        from warcgraph.tables import PAGES
+
+        # SQL engines and Spark ignore the case of names.
+        taken = set(PAGES.names)
+        for column in columns:
+            if column.lower() in taken:
+                raise UsageError(f"text-processor: pages has a column {column!r} already; use COLUMN=MODULE:NAME")
+            taken.add(column.lower())
+    return columns
+
+
+def _import(path: str) -> Any:
+    module_name, _, name = path.rpartition(":" if ":" in path else ".")
+    if not module_name or not name or module_name.endswith(".py"):
+        raise UsageError(f"expected MODULE:NAME, such as wordcount:count_words, not {path!r}")
+    try:
+        found = pkgutil.resolve_name(module_name)
+    except Exception as error:
+        raise UsageError(f"{path}: cannot import {module_name}: {error}") from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise unknown_name("name", part, [each for each in dir(found) if not each.startswith("_")], path)
+        found = getattr(found, part)
+    return found
+
+
+def _takes_url(process: Callable[..., Any]) -> bool:
+    try:
+        signature = inspect.signature(process)
+    except ValueError:
+        return False
+    takes_url = "url" in signature.parameters
+    signature.bind("", **({"url": ""} if takes_url else {}))
+    return takes_url
+
+
+def _as_text(result: Any) -> str | None:
+    return result if result is None or isinstance(result, str) else json.dumps(result, ensure_ascii=False)

@@ -1,0 +1,49 @@
+"""Sitemaps, their indexes, and the Sitemap lines of robots.txt."""
+
+import re
+import zlib
+
+from warcgraph.parsers.charset import decode, given_charset
+from warcgraph.parsers.parser import Content, LinkFields, Response
+from warcgraph.parsers.sniff import GZIP_MAGIC, first_element, gunzipped_head, url_path
+from warcgraph.parsers.xml import charset_of_xml, iter_elements, release
+from warcgraph.settings import Settings
+
+_UNZIPPED_LIMIT = 64 * 2**20
+_SITEMAP_LINE = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*+sitemap[ \t]*+:[ \t]*+([^\s#]*)", re.IGNORECASE)
+
+
+class SitemapParser:
+    content_types = ("application/xml", "text/xml", "application/gzip", "application/x-gzip", "text/plain")
+
+    def __init__(self, settings: Settings) -> None:
+        pass
+
+    def accepts(self, url: str, head: bytes) -> bool:
+        return _is_sitemap(head) or url_path(url) == "/robots.txt"
+
+    def parse(self, response: Response) -> Content:
+        body = _gunzip(response.body) if response.body.startswith(GZIP_MAGIC) else response.body
+        links: list[LinkFields] = []
+        if url_path(response.url) == "/robots.txt" and not _is_sitemap(body):
+            charset = given_charset(body, response.content_type) or "utf-8"
+            text = decode(body, charset)
+            links += ((target, "sitemap", None, None) for target in _SITEMAP_LINE.findall(text))
+            return Content(links=links, charset=charset, text=text)
+        charset = charset_of_xml(body, response.content_type)
+        for entry in iter_elements(body, charset, ("url", "sitemap")):
+            links += ((place.text or "", "sitemap", None, None) for place in entry.iterchildren("{*}loc"))
+            release(entry)
+        return Content(links=links, charset=charset)
+
+
+def _is_sitemap(head: bytes) -> bool:
+    return first_element(gunzipped_head(head)) in ("urlset", "sitemapindex")
+
+
+def _gunzip(body: bytes) -> bytes:
+    """As much as there is of a body that was cut off."""
+    unzipped = zlib.decompressobj(wbits=31).decompress(body, _UNZIPPED_LIMIT + 1)
+    if len(unzipped) > _UNZIPPED_LIMIT:
+        raise ValueError(f"the sitemap is larger than {_UNZIPPED_LIMIT // 2**20} MB once unzipped")
+    return unzipped
