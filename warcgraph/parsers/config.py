@@ -27,7 +27,7 @@ class ParserConfig:
     def __post_init__(self) -> None:
         aliases = {name: _known(target, {}, f"aliases.{name}") for name, target in _table(self.aliases, "aliases")}
         types = {
-            _type_key(name): _known_all(parsers, {**aliases, AUTO: AUTO}, f'types."{name}"')
+            type_key(name, "types"): _known_all(parsers, {**aliases, AUTO: AUTO}, f'types."{name}"')
             for name, parsers in _table(self.types, "types")
         }
         object.__setattr__(self, "aliases", aliases)
@@ -73,11 +73,11 @@ def _table(value: Any, place: str) -> Iterable[tuple[str, Any]]:
     return value.items()
 
 
-def _type_key(name: str) -> str:
+def type_key(name: str, place: str) -> str:
     if name.strip() in ("*", "*/*"):
         return "*"
     if not (key := media_type(name)) or "*" in key:
-        raise UsageError(f"types: expected a media type such as text/html, or a lone *, not {name!r}")
+        raise UsageError(f"{place}: expected a media type such as text/html, or a lone *, not {name!r}")
     return key
 
 

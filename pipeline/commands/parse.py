@@ -1,0 +1,92 @@
+"""`warcgraph parse`: what the job would find in one page."""
+
+import argparse
+import dataclasses
+import io
+import json
+import sys
+from typing import Any
+
+from pipeline.arguments import add_options, read_settings
+from warcgraph import storage
+from warcgraph.errors import UsageError, WarcgraphError
+from warcgraph.parsers import PageParser, ParsedPage, Response
+from warcgraph.parsers.sniff import GZIP_MAGIC, effective_type, gunzipped_head
+from warcgraph.urls.resolve import authority_and_host
+
+_OPTIONS = (
+    *("digest", "hash", "cross_authority", "keep_nofollow", "normalizer", "parsers"),
+    *("text", "text_processors", "watchers"),
+)
+_BODY_LIMIT = 64 * 2**20
+_CONTROL_CHARACTERS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a page's body, or - for standard input")
+    parser.add_argument("--url", required=True, help="the address that the page came from")
+    parser.add_argument("--content-type", metavar="TYPE", help="its Content-Type header (default: by the first bytes)")
+    parser.add_argument("--status", type=int, default=200, metavar="CODE", help="its HTTP status (default: 200)")
+    parser.add_argument("--location", metavar="URL", help="its Location header")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_options(parser, _OPTIONS)
+
+
+def main(args: argparse.Namespace) -> int:
+    if authority_and_host(args.url)[1] is None:
+        raise UsageError(f"--url: expected an absolute URL, such as https://example.org/, not {args.url!r}")
+    parser = PageParser(read_settings(args))
+    body = _read(args.file)
+    content_type = args.content_type or _guess_type(args.url, args.file, body)
+    page = parser.parse(Response(args.url, body, args.status, content_type, args.location))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print(json.dumps(_as_json(page), indent=2) if args.json else _as_text(page))
+    for reason, message in page.problems:
+        print(f"warcgraph: {reason}: {message}", file=sys.stderr)
+    return 0 if page.parser else 1
+
+
+def _read(path: str) -> bytes:
+    name = storage.redact(path)
+    if path == "-":
+        body = sys.stdin.buffer.read(_BODY_LIMIT + 1)
+    else:
+        try:
+            with storage.open_file(path) as stream:
+                body = stream.read(_BODY_LIMIT + 1)
+        except (FileNotFoundError, IsADirectoryError) as error:
+            raise UsageError(f"{name}: no such file") from error
+    if gunzipped_head(body[:4096]).startswith((b"WARC/", b"filedesc://")):
+        raise UsageError(f"{name} is an archive, not a page; use `warcgraph run` or `warcgraph cut`")
+    if len(body) > _BODY_LIMIT:
+        raise WarcgraphError(f"{name} is larger than {_BODY_LIMIT >> 20} MB, the limit for a page")
+    return body
+
+
+def _guess_type(url: str, path: str, body: bytes) -> str:
+    """A file is HTML unless its bytes, its URL or its name say otherwise."""
+    for address in (url, f"file:///{path}"):
+        if (found := effective_type(address, None, body[:4096])) != "application/octet-stream":
+            return found
+    return "application/octet-stream" if b"\0" in body[:512] or body.startswith(GZIP_MAGIC) else "text/html"
+
+
+def _as_json(page: ParsedPage) -> dict[str, Any]:
+    return {field.name: getattr(page, field.name) for field in dataclasses.fields(page)} | {
+        "links": [link._asdict() for link in page.links],
+        "extracts": [dict(zip(("watcher", "field", "value"), each, strict=True)) for each in page.extracts],
+        "problems": [{"reason": reason, "message": message} for reason, message in page.problems],
+    }
+
+
+def _as_text(page: ParsedPage) -> str:
+    facts = {name: getattr(page, name) for name in ("url", "parser", "charset", "title", "location", "digest")}
+    facts |= page.columns
+    facts["left out"] = ", ".join(f"{count} {reason}" for reason, count in sorted(page.left_out.items()))
+    facts["links"] = str(len(page.links))
+    lines = [f"{name:<9} {value or '-'}" for name, value in facts.items()]
+    lines += (f"  {link.kind:<13} {link.dst}  {link.anchor or ''}".rstrip() for link in page.links)
+    lines += (f"extract   {watcher}.{field}  {value}" for watcher, field, value in page.extracts)
+    # A page must not be able to send escape sequences to the terminal.
+    return "\n".join(line.translate(_CONTROL_CHARACTERS) for line in lines)
