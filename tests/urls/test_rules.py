@@ -9,10 +9,9 @@ from hypothesis import strategies as st
 
 from warcgraph.urls import RULES, Normalizer
 
-PIECES = [
-    *"/?#%&=;:@.[]\\^`{|}\"'<> \t\n~+_aAfF0134é\udce9\ud800😀",
-    *["%41", "%7e", "%2e", "%25", "%e9", "%34", "%31", "%zz", "..", "//", ":80", ":443", "www.", "index.html", ";jsessionid=1a", "PHPSESSID=x", "utm_a=1", "[::1]"],
-]
+WORDS = ["%41", "%7e", "%2e", "%25", "%e9", "%34", "%31", "%zz", "..", "//", ":80", ":443", "www.", "[::1]"]
+WORDS += ["index.html", ";jsessionid=1a", "PHPSESSID=x", "utm_a=1"]
+PIECES = [*"/?#%&=;:@.[]\\^`{|}\"'<> \t\n~+_aAfF0134é\udce9\ud800😀", *WORDS]
 awkward_text = st.lists(st.sampled_from(PIECES), max_size=10).map("".join)
 starts = st.sampled_from(["http://", "HTTPS://", "http://Www.a.test", "https://a.test/", "http://1.2.3.4/b?", "file:"])
 awkward_urls = st.builds(str.__add__, starts, awkward_text)
@@ -158,7 +157,7 @@ def test_a_page_of_links_gets_what_each_link_gets(rules, written):
 @pytest.mark.parametrize("rule", RULES)
 def test_skipping_misses_no_character_that_a_browser_leaves_in_a_url(rule):
     forms = ("http://u{0}@t/", "http://t{0}t/", "http://t/{0}", "http://t/?{0}", "http://t/#{0}")
-    written = [form.format(piece) for form in forms for piece in [*map(chr, range(128)), *PIECES[-17:]]]
+    written = [form.format(piece) for form in forms for piece in [*map(chr, range(128)), *WORDS]]
     urls = [can_ada.parse(url).href for url in written if can_ada.can_parse(url)]
     normalizer = Normalizer([rule], resolver=lambda _: "named.test")
     assert normalizer.normalize_all(urls) == [normalizer.normalize(url) for url in urls]

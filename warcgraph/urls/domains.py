@@ -5,12 +5,15 @@ import functools
 from publicsuffixlist import PublicSuffixList
 
 
+@functools.lru_cache(maxsize=65_536)  # Every part of a crawl links to the same popular hosts.
 def domain_of(host: str) -> str:
     """The registrable domain by the Public Suffix List. An IP address or a public suffix is its own domain."""
     name = host.removesuffix(".")
     # By the URL standard, a host that ends in a number is an IPv4 address.
     if ":" in name or name.rpartition(".")[2].isdigit():
         return host
+    if name.count(".") <= 1:
+        return name or host
     return _suffix_list().privatesuffix(name) or name or host
 
 

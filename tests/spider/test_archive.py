@@ -1,0 +1,148 @@
+import contextlib
+import gzip
+import json
+import signal
+import sqlite3
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+from warcio import ArchiveIterator
+
+from warcgraph.errors import UsageError
+from warcgraph.spider import Spider, UrlRepository
+
+PATHS = ["/", *(f"/{number}" for number in range(8))]
+
+
+@pytest.fixture
+def site(serve):
+    return serve(dict.fromkeys(PATHS, "".join(f'<a href="{path}">link</a>' for path in PATHS)))
+
+
+@pytest.fixture
+def crawl(cli, tmp_path):
+    return lambda site, *options, **how: cli(
+        "crawl", site.url, "-o", "a.warc.gz", "--delay=0", *options, cwd=tmp_path, **how
+    )
+
+
+def read(path):
+    """Type, URL and payload of each record, with the digests checked."""
+    with path.open("rb") as stream:
+        found = ArchiveIterator(stream, check_digests="raise")
+        return [(each.rec_type, each.rec_headers["WARC-Target-URI"], each.content_stream().read()) for each in found]
+
+
+def assert_has_each_page_once(path, site):
+    gzip.decompress(path.read_bytes())
+    pairs = [(kind, site.url + page) for page in PATHS for kind in ("response", "request")]
+    assert [(kind, url) for kind, url, _ in read(path)] == [("warcinfo", None), *pairs]
+
+
+@pytest.mark.parametrize("name", ["a.warc.gz", "a.warc"])
+def test_warcio_reads_what_was_sent(serve, tmp_path, name):
+    body = gzip.compress(b"whole")
+    head = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: gzip\r\n\r\n"
+    site = serve({"/": [head, b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)]})
+    Spider(delay=0).crawl(site.url, output=tmp_path / name).run()
+    assert read(tmp_path / name)[1:] == [("response", f"{site.url}/", b"whole"), ("request", f"{site.url}/", b"")]
+    assert (tmp_path / name).read_bytes().startswith(b"WARC/") == (name == "a.warc")
+    subprocess.run([Path(sys.executable).with_name("warcio"), "check", tmp_path / name], check=True)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_the_same_command_resumes_after_a_kill(site, crawl, tmp_path, stop):
+    reached, released, page = threading.Event(), threading.Event(), site.pages["/"]
+    site.pages["/4"] = lambda seen: reached.set() or (released.wait(60) and page)
+    command = [sys.executable, "-m", "pipeline", "crawl", site.url, "-o", "a.warc.gz", "--delay=0"]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        assert reached.wait(60)
+        assert "another crawl" in crawl(site, expect=2).stderr
+        process.send_signal(stop)
+    released.set()
+    assert len(read(tmp_path / "a.warc.gz")) == 11
+
+    assert "Resuming after 5 pages" in crawl(site).stderr
+    assert_has_each_page_once(tmp_path / "a.warc.gz", site)
+    assert sorted(site.paths) == sorted([*PATHS, "/4"])
+    assert [path.name for path in tmp_path.iterdir()] == ["a.warc.gz"]
+
+
+@pytest.mark.parametrize("page", [1, 3])
+@pytest.mark.parametrize("lost", [0, 100])
+def test_a_kill_in_the_middle_of_a_write_leaves_no_trace(site, crawl, tmp_path, page, lost):
+    dying = f"""
+import itertools, os
+from pipeline.cli import main
+calls = itertools.count(1)
+def die(file):
+    if next(calls) == {page}:
+        os.ftruncate(file, os.fstat(file).st_size - {lost})
+        os._exit(9)
+os.fsync = die
+main(["crawl", "{site.url}", "-o", "a.warc.gz", "--delay=0"])
+"""
+    assert subprocess.run([sys.executable, "-c", dying], cwd=tmp_path).returncode == 9
+    crawl(site)
+    assert_has_each_page_once(tmp_path / "a.warc.gz", site)
+
+
+def test_a_crawl_goes_on_past_a_raised_limit_and_tries_failures_again(site, crawl, tmp_path):
+    page, site.pages["/7"] = site.pages["/7"], [b""]
+    assert "3 pages in a.warc.gz, 6 still queued at --max-pages" in crawl(site, "--max-pages=3").stderr
+    assert "8 pages in a.warc.gz, 1 failed" in crawl(site).stderr
+    site.pages["/7"] = page
+    crawl(site)
+    assert_has_each_page_once(tmp_path / "a.warc.gz", site)
+
+
+def test_an_archive_is_replaced_only_on_request(site, serve, crawl, tmp_path):
+    archive = tmp_path / "a.warc.gz"
+    archive.write_bytes(b"precious")
+    assert "--overwrite" in crawl(site, expect=2).stderr
+    assert (site.seen, list(tmp_path.iterdir())) == ([], [archive])
+    assert "no page was fetched" in crawl(serve({"/robots.txt": (500, {}, "")}), "--overwrite", expect=1).stderr
+    assert archive.read_bytes() == b"precious"
+    crawl(site, "--overwrite")
+    assert_has_each_page_once(archive, site)
+
+
+@pytest.mark.parametrize("change", [lambda old: old + b"more", lambda old: old[:-1], lambda old: b"x" * len(old)])
+def test_an_archive_that_changed_since_is_left_alone(site, tmp_path, change):
+    archive, repository = tmp_path / "a.warc.gz", UrlRepository()
+    Spider(delay=0, max_pages=2).crawl(site.url, output=archive, repository=repository).run()
+    archive.write_bytes(changed := change(archive.read_bytes()))
+    with pytest.raises(UsageError, match="not as the unfinished crawl left it"):
+        Spider().crawl(site.url, output=archive, repository=repository)
+    assert archive.read_bytes() == changed
+
+
+def test_another_crawl_is_not_taken_for_the_unfinished_one(site, serve, crawl):
+    crawl(site, "--max-pages=1")
+    assert "differs in its start URLs" in crawl(serve({}), expect=2).stderr
+    assert "Resuming" in crawl(site).stderr
+
+
+def test_another_database_is_not_taken_for_the_state(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "mine.db")) as database:
+        database.execute("CREATE TABLE pages (mine)")
+    with pytest.raises(UsageError, match="another program's database"):
+        UrlRepository(tmp_path / "mine.db")
+
+
+def test_the_command_prints_extracts_live_and_offline(forum, cli, crawl, tmp_path):
+    (tmp_path / "watch.toml").write_text("""[[watchers]]
+        name = "questions"
+        select = "body"
+        fields = { title = "h2 > a" }
+        follow = "a.next" """)
+    options = ["--config=watch.toml", "--no-links", "--post=page=", "--param=a=b=c"]
+    live = crawl(forum, *options).stdout
+    assert [json.loads(line)["value"] for line in live.splitlines()] == ["Question 1", "Question 2", "Question 3"]
+    assert [seen.form for seen in forum.seen[1:]] == [{}, {"a": "b=c"}, {"a": "b=c"}]
+    assert cli("crawl", forum.url, "-o", "b.warc.gz", "--archive=a.warc.gz", *options, cwd=tmp_path).stdout == live
+    assert read(tmp_path / "b.warc.gz") == read(tmp_path / "a.warc.gz")
+    assert len(forum.seen) == 4

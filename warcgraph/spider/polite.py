@@ -1,0 +1,135 @@
+"""Fetching with manners: a name, robots.txt, a pause between requests, and backing off."""
+
+import contextlib
+import email.utils
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC
+from typing import TYPE_CHECKING
+
+from protego import Protego
+
+from warcgraph.spider.addresses import address, host_of, origin_of, site_of
+from warcgraph.spider.headers import UserHeaders
+from warcgraph.spider.http import Connections
+from warcgraph.spider.page import REDIRECTS, FetchError, OutOfTimeError, Page
+from warcgraph.urls.resolve import Resolver
+from warcgraph.watch import Request
+
+if TYPE_CHECKING:
+    from warcgraph.spider.spider import Spider
+
+_BUSY = (429, 503)
+_LONGEST_WAIT = 300
+_SLOWEST_PACE = 10
+# RFC 9309 asks for at least these.
+_ROBOTS_SIZE, _ROBOTS_REDIRECTS = 512_000, 5
+
+
+@dataclass(slots=True)
+class _Host:
+    delay: float
+    answered_at: float = -float("inf")
+    back_off: float = 0
+    refusals: int = 0
+
+    @property
+    def ready_at(self) -> float:
+        return self.answered_at + max(self.delay, self.back_off)
+
+
+class PoliteClient:
+    def __init__(
+        self, spider: "Spider", connections: Connections, headers: UserHeaders, may_visit: Callable[[str], bool]
+    ) -> None:
+        self._spider, self._connections, self._headers, self._may_visit = spider, connections, headers, may_visit
+        self._public = {"User-Agent": spider.agent, "Accept": "*/*", "Accept-Encoding": "gzip"} | headers.public
+        self._hosts: defaultdict[str, _Host] = defaultdict(lambda: _Host(spider.delay))
+        self._robots: dict[str, Protego | tuple[str, str]] = {}
+        self.deadline = time.monotonic() + spider.max_time
+
+    def ready_at(self, host: str) -> float:
+        return self._hosts[host].ready_at
+
+    def fetch(self, request: Request) -> Page:
+        if (origin := origin_of(request.url)) not in self._robots:
+            try:
+                self._robots[origin] = self._read_robots(origin)
+            except FetchError as error:
+                self._robots[origin] = error.reason, f"cannot read robots.txt, so the site is left alone: {error}"
+        if isinstance(robots := self._robots[origin], tuple):
+            raise FetchError(*robots)
+        if not robots.can_fetch(request.url, self._public["User-Agent"]):
+            raise FetchError("disallowed", "robots.txt forbids it")
+        return self._fetch_patiently(request, self._spider.max_size)
+
+    def _read_robots(self, origin: str) -> Protego:
+        url = f"{origin}/robots.txt"
+        for _ in range(_ROBOTS_REDIRECTS + 1):
+            page = self._fetch_patiently(Request(url), _ROBOTS_SIZE)
+            status = page.status or 0
+            if status >= 500 or page.truncated in ("time", "disconnect"):
+                raise FetchError("robots_unreadable", f"status {status}" if status >= 500 else "it broke off")
+            if status not in REDIRECTS or not (target := Resolver(url).resolve(page.payload.location or "//")):
+                break
+            url = address(target) or ""
+            if not url or (site_of(url) != site_of(origin) and not self._may_visit(url)):
+                raise FetchError("robots_unreadable", f"it redirects to {url or target}, which no visitor matches")
+        text = page.body[:_ROBOTS_SIZE].decode("utf-8-sig", "replace") if status // 100 == 2 else ""
+        robots, agent, host = Protego.parse(text), self._public["User-Agent"], self._hosts[host_of(origin)]
+        rate = robots.request_rate(agent)
+        host.delay = max(
+            host.delay, robots.crawl_delay(agent) or 0, rate.seconds / max(rate.requests, 1) if rate else 0
+        )
+        return robots
+
+    def _fetch_patiently(self, request: Request, max_size: int) -> Page:
+        host = self._hosts[host_of(request.url)]
+        for retries_left in range(self._spider.retries, -1, -1):
+            try:
+                page = self._fetch_in_turn(host, request, max_size)
+            except FetchError as error:
+                # A server may close an idle connection just as it is used again. A POST may have had its effect.
+                if error.reason == "disconnected" and request.method != "POST" and retries_left:
+                    continue
+                raise
+            if page.status not in _BUSY:
+                host.refusals = host.back_off = 0
+                return page
+            host.back_off = max(_retry_after(page), 2**host.refusals)
+            host.refusals += 1
+            if page.status == 429:
+                host.delay = max(host.delay, min(2 * host.delay, _SLOWEST_PACE))
+        raise FetchError("busy", f"status {page.status}, also after {self._spider.retries} more tries")
+
+    def _fetch_in_turn(self, host: _Host, request: Request, max_size: int) -> Page:
+        if host.back_off > _LONGEST_WAIT:
+            raise FetchError("busy", f"the host wants a pause of {host.back_off:.0f} s, so it is left alone")
+        if max(host.ready_at, time.monotonic()) >= self.deadline:
+            raise OutOfTimeError
+        time.sleep(max(0, host.ready_at - time.monotonic()))
+        timeout = min(self._spider.timeout, self.deadline - time.monotonic())
+        try:
+            private = self._headers.private(request.url)
+            page = self._connections.exchange(request, self._public, private, max_size, timeout)
+        except FetchError as error:
+            if error.reason == "timeout" and timeout < self._spider.timeout:
+                raise OutOfTimeError from error
+            raise
+        finally:
+            host.answered_at = time.monotonic()
+        if page.truncated == "time" and timeout < self._spider.timeout:
+            raise OutOfTimeError
+        return page
+
+
+def _retry_after(page: Page) -> float:
+    value = page.payload.header("Retry-After") or ""
+    with contextlib.suppress(ValueError, OverflowError):
+        if value.isdigit():
+            return float(value)
+        date = email.utils.parsedate_to_datetime(value)
+        return date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time()
+    return 0
