@@ -42,7 +42,7 @@ def unpack(decoder: Decoder, offset: int) -> Unpacked:
         end, members = drain(decoder.member(offset), take), 1
     except BrokenMemberError as failure:
         error = failure
-        if failure.reason == "bad_compression":
+        if failure.reason != "cut_off" and not (failure.reason == "bad_checksum" and size):
             size, kept = 0, []
             with contextlib.suppress(BrokenMemberError):
                 drain(decoder.member(offset, failure.reached), take)
@@ -86,7 +86,8 @@ def resume_after(decoder: Decoder, offset: int, content: Source, error: BrokenMe
     They differ from the file's own in that their chain breaks before the outer record can have ended.
     """
     size = len(decoder.source)
-    if error.reason == "bad_checksum" and begins_record(decoder, error.reached):
+    magic = magic_at(decoder.source, offset) or GZIP
+    if error.reason == "bad_checksum" and magic == GZIP and begins_record(decoder, error.reached):
         return error.reached
     head, reach, is_holder = head_at(content, 0), offset, False
     if head and head.block_length and len(content) <= (length := head.size + head.block_length + 4):
@@ -97,7 +98,6 @@ def resume_after(decoder: Decoder, offset: int, content: Source, error: BrokenMe
         elif error.reached == size:
             reach = size
     position = offset + 1
-    magic = magic_at(decoder.source, offset) or GZIP
     while (found := next(member_offsets(decoder, magic, position, size), None)) is not None:
         if found >= reach or not (is_holder or _is_within(content, decoder.source[found : found + 24])):
             return past_inner_archive(decoder, offset, found) if magic == GZIP else found
