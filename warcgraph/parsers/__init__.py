@@ -4,7 +4,7 @@ from warcgraph.parsers.config import ParserConfig
 from warcgraph.parsers.digest import DIGEST_RULE_VERSION
 from warcgraph.parsers.page import Link, ParsedPage
 from warcgraph.parsers.page_parser import PageParser, parse_html
-from warcgraph.parsers.parser import Content, FoundLink, Parser, Response
+from warcgraph.parsers.parser import Content, FoundLink, Parser, Response, wants_text
 from warcgraph.parsers.processors import TextProcessorSpec, extra_columns
 from warcgraph.parsers.registry import ParserNotFound, ParserRegistry
 
@@ -23,4 +23,5 @@ __all__ = [
     "TextProcessorSpec",
     "extra_columns",
     "parse_html",
+    "wants_text",
 ]

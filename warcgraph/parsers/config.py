@@ -1,5 +1,6 @@
 """Which parsers take which content types."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from warcgraph.errors import UsageError, unknown_name
 from warcgraph.options import number
 from warcgraph.parsers.catalog import BUILT_IN, installed_parsers, load_parser
 from warcgraph.parsers.sniff import media_type
+
+log = logging.getLogger(__name__)
 
 AUTO = "auto"
 """In a type's list, stands for the parsers that claim the type."""
@@ -34,6 +37,8 @@ class ParserConfig:
         object.__setattr__(self, "types", types)
         if self.enabled is not None:
             object.__setattr__(self, "enabled", _known_all(self.enabled, aliases, "enabled"))
+            if skipped := sorted({name for names in types.values() for name in names} - {AUTO, *self.enabled}):
+                log.warning("these parsers are named for a type but not enabled: %s", ", ".join(skipped))
         try:
             object.__setattr__(self, "timeout", number(float, 0, 86_400)(self.timeout))
         except ValueError as error:

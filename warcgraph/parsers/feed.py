@@ -29,7 +29,7 @@ class FeedParser:
 
     def accepts(self, url: str, head: bytes) -> bool:
         root = first_element(head)
-        return root in ("rss", "feed") or (root == "rdf" and b"/rss/" in head) or (root == "rdf" and b"<channel" in head)
+        return root in ("rss", "feed") or (root == "rdf" and (b"/rss/" in head or b"<channel" in head))
 
     def parse(self, response: Response) -> Content:
         charset = charset_of_xml(response.body, response.content_type)
@@ -41,9 +41,11 @@ class FeedParser:
         for element in iter_elements(response.body, charset, ("channel", "feed", "item", "entry")):
             title = _title(element)
             is_entry = local_name(element) in ("item", "entry")
-            for link in _links(element, title, response.url):
-                check_link_text(size := size + len(link.target) + len(title or ""))
-                (entry_links if is_entry else own_links).append(link)
+            for holder, link in _links(element, title):
+                bases = [base for each in (holder, *holder.iterancestors()) if (base := each.get(_XML_BASE))]
+                check_link_text(size := size + sum(map(len, bases)) + len(link.anchor or ""))
+                target = _with_bases(link.target, bases, response.url)
+                (entry_links if is_entry else own_links).append(link._replace(target=target))
             if is_entry:
                 entry_titles.append(title)
                 release(element)
@@ -58,7 +60,8 @@ def _title(element: "_Element") -> str | None:
     return None if title is None else " ".join("".join(title.itertext()).split()) or None
 
 
-def _links(element: "_Element", title: str | None, url: str) -> Iterator[FoundLink]:
+def _links(element: "_Element", title: str | None) -> Iterator[tuple["_Element", FoundLink]]:
+    """Each link with the element that holds it."""
     has_page = False
     for child in element.iterchildren("{*}link", "{*}enclosure"):
         if local_name(child) == "enclosure":
@@ -68,14 +71,13 @@ def _links(element: "_Element", title: str | None, url: str) -> Iterator[FoundLi
         if target is not None:
             is_page = rel in (None, "alternate")
             has_page |= is_page
-            yield FoundLink(_with_base(target, child, url), "feed", title if is_page else None, rel)
+            yield child, FoundLink(target, "feed", title if is_page else None, rel)
     guid = element.find("guid")
     if not has_page and guid is not None and guid.get("isPermaLink") != "false" and "://" in (guid.text or ""):
-        yield FoundLink(guid.text or "", "feed", title)
+        yield guid, FoundLink(guid.text or "", "feed", title)
 
 
-def _with_base(target: str, element: "_Element", url: str) -> str:
-    bases = [base for holder in (element, *element.iterancestors()) if (base := holder.get(_XML_BASE))]
+def _with_bases(target: str, bases: list[str], url: str) -> str:
     if not bases or target.strip()[:1] in "#":
         return target
     for base in reversed(bases):

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import compress
+from itertools import compress, repeat
+from operator import lt, not_
 
 from warcgraph.parsers.page import Links, is_nofollow
 from warcgraph.parsers.parser import LinkFields
@@ -25,41 +26,32 @@ class LinkRules:
         self._keep_nofollow = keep_nofollow
 
     def apply(self, found: Sequence[LinkFields], base: str, charset: str | None = None) -> tuple[Links, Counter[str]]:
-        """The links that are kept, and the number of the others by reason."""
-        left_out: Counter[str] = Counter()
+        """The links that are kept, and the number of the others by reason.
+
+        What touches every link is a `map`, which runs in C. The loops see only links that may be left out.
+        """
         if not found:
-            return Links(), left_out
+            return Links(), Counter()
         check_link_text(len(base) * len(found))
         targets, kinds, anchors, rels = zip(*found, strict=True)
-        urls, reasons = _resolve(targets, Resolver(base, charset))
-        normalized = dict(zip(urls, self._normalizer.normalize_all(list(urls.values())), strict=True))
-        if reasons:
-            left_out.update(filter(None, map(reasons.get, targets)))
-        kept = list(map(normalized.get, targets))
+        urls = Resolver(base, charset).resolve_all(targets)
+        places = range(len(found))
+        reasons: dict[int, str] = {}
         if not self._keep_nofollow and (unwanted := set(filter(is_nofollow, set(rels)))):
-            for place in compress(range(len(rels)), map(unwanted.__contains__, rels)):
-                if kept[place]:
-                    kept[place] = None
-                    left_out["nofollow"] += 1
-        dsts = tuple(filter(None, kept))
-        # A replacement of the normalizer can delete a whole URL.
-        if emptied := len(found) - len(dsts) - left_out.total():
-            left_out["invalid"] += emptied
-        return Links(dsts, *(tuple(compress(column, kept)) for column in (kinds, anchors, rels))), left_out
-
-
-def _resolve(targets: Sequence[str], resolver: Resolver) -> tuple[dict[str, str], dict[str, str]]:
-    """For each distinct target, either its URL or the reason why it is left out."""
-    urls, reasons = {}, {}
-    resolve = resolver.resolve
-    for target in dict.fromkeys(targets):
+            reasons = dict.fromkeys(compress(places, map(unwanted.__contains__, rels)), "nofollow")
+        kept = list(map(str.startswith, urls, repeat(HTTP)))
+        for place in compress(places, map(not_, kept)):
+            reasons[place] = "not_http" if urls[place] else "invalid"
         # Only what sorts before "$" can be blank or start with "#".
-        if target < "$" and (start := trim(target)[:1]) in "#":
-            reasons[target] = "fragment" if start else "empty"
-        elif (url := resolve(target)) is None:
-            reasons[target] = "invalid"
-        elif url.startswith(HTTP):
-            urls[target] = url
-        else:
-            reasons[target] = "not_http"
-    return urls, reasons
+        for place in compress(places, map(lt, targets, repeat("$"))):
+            if (start := trim(targets[place])[:1]) in "#":
+                reasons[place] = "fragment" if start else "empty"
+        for place in reasons:
+            kept[place] = False
+        dsts = tuple(self._normalizer.normalize_all(list(compress(urls, kept))))
+        links = Links(dsts, tuple(compress(kinds, kept)), tuple(compress(anchors, kept)), tuple(compress(rels, kept)))
+        left_out = Counter(reasons.values())
+        if not all(dsts):  # A replacement of the normalizer has deleted a whole URL.
+            left_out["invalid"] += dsts.count("")
+            links = Links(*(tuple(compress(column, dsts)) for column in (dsts, links.kind, links.anchor, links.rel)))
+        return links, left_out

@@ -5,7 +5,7 @@ import functools
 import re
 import zlib
 
-HEAD_SIZE = 4096
+HEAD_SIZE = 16_384
 """How many of a body's first bytes decide on its parser."""
 GZIP_MAGIC = b"\x1f\x8b"
 

@@ -3,15 +3,17 @@
 import codecs
 import functools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import attrgetter
 
 import can_ada
 
+_HREF = attrgetter("href")
 _OUTER_SPACE = "".join(map(chr, range(0x21)))
 _QUERY = re.compile(r"([^?#]*+\?)([^#]*+)(.*)", re.DOTALL)
 _ESCAPED_IN_QUERY = re.compile(rb"[^!$-~]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SCHEMES_WITH_PAGE_CHARSET = ("http:", "https:", "ftp:", "file:")
+_HAS_UTF_8_QUERY = re.compile("(?!(?:https?|ftp|file):)[a-z][a-z0-9+.-]*:", re.IGNORECASE | re.ASCII)
 
 # The Python codecs that are nearest to the standard's multi-byte encoders.
 _MULTI_BYTE_CODECS = {
@@ -38,18 +40,29 @@ class Resolver:
 
     def resolve(self, target: str) -> str | None:
         """The serialized URL, of any scheme; None where the target is invalid."""
-        try:
-            if target.isascii():
-                return self._join(target).href
-            target = without_surrogates(target)
-            url = self._join(target)
-            if self._encode and url.protocol in _SCHEMES_WITH_PAGE_CHARSET and (parts := _QUERY.match(trim(target))):
-                query = self._encode(re.sub("[\t\n\r]", "", parts[2]))
-                escaped = _ESCAPED_IN_QUERY.sub(lambda byte: b"%%%02X" % byte[0][0], query).decode()
-                url = self._join(parts[1] + escaped + parts[3])
-            return url.href
-        except ValueError:
-            return None
+        return self.resolve_all((target,))[0] or None
+
+    def resolve_all(self, targets: Sequence[str]) -> list[str]:
+        """Like `resolve`, with the empty string for an invalid target."""
+        pending = iter(targets)
+        if self._encode or not _is_encodable("".join(targets)):
+            pending = (each if each.isascii() else self._with_encoded_query(each) for each in targets)
+        urls: list[str] = []
+        # The loop over targets runs in C, and goes on after the one that raised.
+        while len(urls) < len(targets):
+            try:
+                urls.extend(map(_HREF, map(self._join, pending)))
+            except ValueError:
+                urls.append("")
+        return urls
+
+    def _with_encoded_query(self, target: str) -> str:
+        target = without_surrogates(target)
+        parts = _QUERY.match(trim(target))
+        if not self._encode or not parts or _HAS_UTF_8_QUERY.match(parts[1]):
+            return target
+        query = self._encode(re.sub("[\t\n\r]", "", parts[2]))
+        return parts[1] + _ESCAPED_IN_QUERY.sub(lambda byte: b"%%%02X" % byte[0][0], query).decode() + parts[3]
 
 
 def trim(target: str) -> str:
@@ -68,6 +81,14 @@ def authority_and_host(url: str) -> tuple[str | None, str | None]:
 def without_surrogates(url: str) -> str:
     """Bytes that `surrogateescape` stands in for become the escapes that a browser sends for them."""
     return url if url.isascii() else _SURROGATE.sub(_escape_surrogate, url)
+
+
+def _is_encodable(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
 def _escape_surrogate(found: re.Match[str]) -> str:

@@ -5,16 +5,23 @@ The parser lets no NUL into a tree, so NULs keep the parts apart.
 
 import functools
 import re
-from collections.abc import Iterator
+from itertools import chain
 
 from turbohtml import Document, Element, Node, Text
 
 from warcgraph.parsers.html.links import read_redirect
 from warcgraph.parsers.html.outline import Outline
 
-_EMBEDDING = "img,source,video,audio,track,iframe,frame,object,embed,param,image,input[src],amp-img,[data-src]"
+_EMBEDDING = (
+    *("img", "source", "video", "audio", "track", "iframe", "frame", "object", "embed", "image"),
+    *("amp-img", "amp-video", "amp-audio", "amp-iframe"),
+)
+_EMBEDDING_BY_ATTRIBUTE = "[data-src]:not(img),input[src]"
 _ADDRESS = re.compile(r"src|srcset|srcdoc|data|poster|(xlink:)?href|data-(.*-)?(src|srcset|original|lazy|poster)(-.*)?")
 _ADDRESS_PARAMETERS = ("movie", "src", "url", "filename")
+_AS_SPACE = bytes.maketrans(b"\t\n\f\r", b"    ")
+_VISIBLE = re.compile(r"[^\s\u200b-\u200f\u2060\ufeff]")
+_SPACES = re.compile(b"  +")
 
 _SPACE_OR_DIGITS = re.compile(r"[\s\d]+")
 _TAGS_KNOWN_TO_BUBING = frozenset(
@@ -29,25 +36,33 @@ _TAGS_KNOWN_TO_BUBING = frozenset(
 
 def content_essence(document: Document, outline: Outline, status: int | None) -> bytes:
     """`document` is one that the outline was taken from."""
-    parts = [f"\0{node.tag}" if type(node) is Element else node.text.strip() for node in document.descendants]
+    parts = [
+        node.tag if type(node) is Element else (text := node.text.strip()) and "\0" + text
+        for node in document.descendants
+    ]
     parts.append(f"\0\0{status or 200}")
     parts += _addresses(document)
-    parts += (f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found)
+    parts += [f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found]
     if _has_visible_text(document):
-        parts += (f"\0{script.text.strip()}" for script in outline.scripts if _holds_json(script))
+        parts += [f"\0{script.text.strip()}" for script in outline.scripts if _holds_json(script.attr("type"))]
     else:
-        parts += (f"\0{script.attr('src')} {script.text.strip()}" for script in outline.scripts)
-        parts += (template.inner_html for template in outline.templates)
-    return " ".join("\0".join(filter(None, parts)).split()).encode()
+        parts += [f"\0{script.attr('src')} {script.text.strip()}" for script in outline.scripts]
+        parts += [template.inner_html for template in outline.templates]
+    # On bytes, this takes less than half the time of `str.split` and `join`.
+    joined = "\0".join(filter(None, parts)).replace("\xa0", " ").encode()
+    return _SPACES.sub(b" ", joined.translate(_AS_SPACE))
 
 
-def _addresses(document: Document) -> Iterator[str]:
-    for element in document.select(_EMBEDDING):
-        yield f"\0{element.tag}"
+def _addresses(document: Document) -> list[str]:
+    parts = []
+    for element in chain(document.iter_elements(_EMBEDDING), document.select(_EMBEDDING_BY_ATTRIBUTE)):
+        parts.append("\0")
         for name in _address_attributes(tuple(element.attrs)):
-            yield f"{name} {element.attr(name)}"
-        if element.tag == "param" and (element.attr("name") or "").lower() in _ADDRESS_PARAMETERS:
-            yield element.attr("value") or ""
+            parts.append(f"{name}={element.attr(name)}")
+    for parameter in document.iter_elements("param"):
+        if (parameter.attr("name") or "").lower() in _ADDRESS_PARAMETERS:
+            parts.append(f"\0{parameter.attr('value')}")
+    return parts
 
 
 @functools.lru_cache(maxsize=256)
@@ -55,20 +70,15 @@ def _address_attributes(names: tuple[str, ...]) -> list[str]:
     return sorted(filter(_ADDRESS.fullmatch, names))
 
 
-def _holds_json(script: Element) -> bool:
-    return "json" in (script.attr("type") or "").lower()
+def _holds_json(script_type: str | None) -> bool:
+    return script_type is not None and "json" in script_type.lower()
 
 
 def _has_visible_text(document: Document) -> bool:
     """The notice in an application's `noscript` is no reason to call two applications the same."""
-    pending: list[Node] = [document]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, Text):
-            if node.data.strip():
-                return True
-        elif not isinstance(node, Element) or node.tag not in ("head", "title", "noscript"):
-            pending += reversed(node.children)
+    for node in (document.find("body") or document).descendants:
+        if type(node) is Text and _VISIBLE.search(node.data) and not (node.parent or node).closest("noscript,title"):
+            return True
     return False
 
 

@@ -8,7 +8,8 @@ from warcgraph.parsers.html.text import BLOCKS, separate
 from warcgraph.parsers.links import LINK_TEXT_LIMIT, check_link_text
 from warcgraph.parsers.parser import LinkFields
 
-_INSIDE_ANCHORS = f"a :is(a,{','.join(BLOCKS)})"
+_APART_IN_ANCHORS = frozenset((*BLOCKS, "a"))
+_LONGEST_ESCAPE = len("%F0%9F%98%80")
 _REFRESH = re.compile(r"\s*+[\d.]++(?=[;,\s])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
 
 
@@ -26,7 +27,8 @@ def read_links(document: Document, linking: list[Element]) -> list[LinkFields]:
             rel = element.attr("rel")
             add((target, "a", " ".join(element.text.split()) or _image_alt(element), rel))
             # Only an `a` is copied by the parser, into each paragraph while it is open.
-            if (size := size + len(target) + (len(rel) if rel else 0)) > LINK_TEXT_LIMIT:
+            size += len(target) if target.isascii() else _LONGEST_ESCAPE * len(target)
+            if (size := size + len(rel) if rel else size) > LINK_TEXT_LIMIT:
                 check_link_text(size)
         elif tag == "meta":
             if element.attr("http-equiv") and (redirect := read_redirect(element)):
@@ -51,7 +53,7 @@ def read_redirect(meta: Element) -> tuple[str, str] | None:
 
 
 def _prepare_anchors(document: Document) -> None:
-    inside = document.select(_INSIDE_ANCHORS)
+    inside = [element for element in document.select("a *") if element.tag in _APART_IN_ANCHORS]
     separate(inside)
     # The text of a link inside a link is the inner one's alone. Otherwise it is read once for each level.
     for element in reversed(inside):

@@ -1,7 +1,5 @@
 """The two HTML parsers."""
 
-import copy
-
 from turbohtml import Document
 
 from warcgraph.parsers.html.essence import bubing_essence, content_essence
@@ -42,12 +40,12 @@ class HtmlParser:
             problems=problems,
         )
 
-    def _watch(self, url: str, document: Document) -> tuple[list[tuple[str, str, str | None]], list[tuple[str, str]]]:
+    def _watch(self, url: str, document: Document) -> tuple[list[tuple[str, str, str]], list[tuple[str, str]]]:
         if not self._settings.watchers:
             return [], []
         from warcgraph.watch import run_watchers
 
-        return run_watchers(self._settings.watchers, url, copy.copy(document))
+        return run_watchers(self._settings.watchers, url, document)
 
 
 class LxmlHtmlParser(HtmlParser):

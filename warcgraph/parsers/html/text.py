@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element, Namespace, Text
 
 BLOCKS = (
     *("address", "article", "aside", "blockquote", "br", "button", "caption", "center", "dd", "details", "dialog"),
@@ -11,19 +11,22 @@ BLOCKS = (
     *("p", "plaintext", "pre", "search", "section", "select", "summary", "table", "td", "textarea", "th", "title"),
     *("tr", "ul", "xmp"),
 )
-# The parser lets no NUL into a tree, and `str.split` takes this one for white space.
-_BOUNDARY = "\x1e"
+_TO_RENAME = tuple({*BLOCKS, "head", "text"} - {"div", "p", "br"})
 
 
 def separate(blocks: Iterable[Element]) -> None:
-    """Puts white space around each block, so that its words are not glued to those beside it."""
+    """Puts a space around each block, so that its words are not glued to those beside it."""
     for block in blocks:
-        block.insert_before(Text(_BOUNDARY))
-        block.insert_after(Text(_BOUNDARY))
+        block.insert_before(Text(" "))
+        block.insert_after(Text(" "))
 
 
 def visible_text(document: Document) -> str:
-    """A line for each block, the title first, with white space collapsed."""
-    separate(list(document.iter_elements(BLOCKS)))
-    lines = filter(None, map(str.split, document.text.split(_BOUNDARY)))
-    return "\n".join(map(" ".join, lines))
+    """A line for each block, the title first, with white space collapsed. Changes the tree, but not its links."""
+    # As plain blocks, lists get no bullets from `to_text`, and tables no padding.
+    for element in list(document.iter_elements(_TO_RENAME)):
+        if element.namespace is Namespace.HTML:
+            element.tag = "div"
+        else:
+            separate([element])
+    return "\n".join(map(" ".join, filter(None, map(str.split, document.to_text().split("\n")))))
