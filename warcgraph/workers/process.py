@@ -104,6 +104,7 @@ def serve(socket_descriptor: int, pulse_descriptor: int) -> None:
 
 
 def _answer(request: bytes) -> bytes:
+    answer: tuple[Exception | None, Any]
     try:
         function, arguments = cloudpickle.loads(request)
         answer = None, function(*arguments)

@@ -1,0 +1,91 @@
+import gzip
+import os
+
+import pytest
+
+from pipeline import run
+from tests.runs import files, rows
+from tests.warcs import response, write_warc
+from warcgraph.errors import UsageError
+from warcgraph.job.inputs import find_inputs
+
+
+@pytest.fixture
+def crawl(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("crawl/a.warc.gz", "crawl/deep/er/b[1].WARC.GZ", "crawl/no-suffix"):
+        write_warc(tmp_path / name, response("http://h.test/", f"<p>{name}"))
+    (tmp_path / "crawl/notes.txt").write_text("Crawled in January.")
+    return tmp_path / "crawl"
+
+
+def names(*specs, **options):
+    return sorted(os.path.basename(file.path) for file in find_inputs(specs, **options).files)
+
+
+def test_a_folder_is_searched_at_any_depth_by_name_and_content(crawl):
+    assert names(crawl) == ["a.warc.gz", "b[1].WARC.GZ", "no-suffix"]
+    assert find_inputs([crawl]).skipped == 1
+
+
+def test_globs_match_files_and_a_bracket_in_a_real_name_is_no_glob(crawl):
+    assert names("crawl/*.gz") == ["a.warc.gz"]
+    assert names("crawl/**/*.GZ") == names("crawl/deep/er/b[1].WARC.GZ") == ["b[1].WARC.GZ"]
+
+
+def test_a_file_named_twice_is_read_once(crawl):
+    (crawl.parent / "link.warc.gz").symlink_to(crawl / "a.warc.gz")
+    assert names("crawl/a.warc.gz", crawl / "deep/../a.warc.gz", "link.warc.gz", f"file://{crawl}/a.warc.gz") == [
+        "a.warc.gz"
+    ]
+
+
+@pytest.mark.parametrize("save", [bytes, gzip.compress])
+def test_a_list_may_be_saved_as_people_save_it(crawl, save):
+    (crawl / "paths").write_bytes(save('\ufeffcrawl/a.warc.gz \r\n\r\n# Beside the list:\r\n"no-suffix"'.encode()))
+    assert names("@crawl/paths") == ["a.warc.gz", "no-suffix"]
+
+
+def test_a_lists_paths_start_from_the_base_url(crawl):
+    (crawl.parent / "paths").write_text("er/b[1].WARC.GZ\n")
+    assert names("@paths", base_url=str(crawl / "deep")) == ["b[1].WARC.GZ"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "message"),
+    [
+        (b"crawl/a.warc.gz\nlost.warc\n", r"no such input: .*lost.warc \(.*paths, line 2\)"),
+        (b"\n\n", "names no input"),
+        ("crawl/a.warc.gz".encode("utf-16"), "no list of paths in UTF-8"),
+        (gzip.compress(b"crawl/a.warc.gz")[:-5], "cannot read the list"),
+    ],
+)
+def test_a_faulty_list_is_refused_with_place_and_cause(crawl, listed, message):
+    (crawl.parent / "paths").write_bytes(listed)
+    with pytest.raises(UsageError, match=message):
+        names("@paths")
+
+
+def test_an_output_folder_inside_the_input_is_not_read(crawl):
+    run(crawl, crawl / "out")
+    counts = run(crawl, crawl / "out", overwrite=True)["counts"]
+    assert (counts["inputs"], counts["skipped_files"]) == (3, 1)
+
+
+def test_inputs_with_one_name_and_one_record_id_stay_apart(tmp_path):
+    page = response("http://h.test/", "<p>Hello", record_id="<urn:test:same>")
+    for name in ("one/x.warc.gz", "two/x.warc.gz", "two/x.warc"):
+        write_warc(tmp_path / "in" / name, page, page)
+    run(tmp_path / "in", tmp_path / "out")
+    pages = rows(tmp_path / "out", "pages")
+    assert len({page["page_id"] for page in pages}) == 6
+    assert len(files(tmp_path / "out/warc")) == len({page["warc_file"] for page in pages}) == 3
+
+    run((tmp_path / "in").rename(tmp_path / "moved"), tmp_path / "again")
+    assert [page["page_id"] for page in rows(tmp_path / "again", "pages")] == [page["page_id"] for page in pages]
+
+
+def test_a_file_name_that_is_not_utf8_is_escaped(tmp_path):
+    write_warc(tmp_path / "in" / os.fsdecode(b"caf\xe9.warc.gz"), response("http://h.test/", "<p>Hello"))
+    run(tmp_path / "in", tmp_path / "out")
+    assert rows(tmp_path / "out", "pages")[0]["source_file"].endswith("caf\\xe9.warc.gz")

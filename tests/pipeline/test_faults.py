@@ -1,0 +1,187 @@
+"""Interruptions, dying workers and full disks. A text processor gives the tests a hand inside the workers."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from pipeline import run
+from pipeline.cli import main
+from tests.runs import contents, files, members, rows
+from tests.warcs import response, write_warc
+from warcgraph import workers
+from warcgraph.job import Job
+from warcgraph.job.claim import claim_folder
+from warcgraph.job.parse import parse_part
+from warcgraph.job.plan import plan_job
+from warcgraph.job.stitch import stitch_shard
+
+SABOTEUR = """
+import ctypes, os, pathlib, time
+
+def visit(text, url):
+    with open("visits", "a") as visits:
+        print(url, os.getpid(), file=visits)
+    fault = pathlib.Path("fault-" + url.rpartition("/")[2])
+    kind = fault.read_text() if fault.exists() else None
+    if kind == "crash":
+        ctypes.string_at(0)
+    if kind == "stall":
+        ctypes.PyDLL(None).sleep(120)  # Holds the GIL, as native code can.
+    while kind == "wait" and fault.exists():
+        pathlib.Path("waiting").write_text(str(os.getpid()))
+        time.sleep(0.05)
+"""
+COMMAND = ("run", "in", "--workers", "2", "--text-processor", "saboteur:visit", "-o")
+
+
+@pytest.fixture(scope="module")
+def crawl(tmp_path_factory, cli):
+    """Four files of a part each, and a clean run of them."""
+    folder = tmp_path_factory.mktemp("faults")
+    (folder / "saboteur.py").write_text(SABOTEUR)
+    for name in "abcd":
+        pages = [response(f"http://h.test/{name}{n}", f"<a href=/{n}>{n}</a>") for n in range(3)]
+        film = response(f"http://h.test/{name}.mp4", random.Random(name).randbytes(1 << 20), content_type="video/mp4")
+        write_warc(folder / f"in/{name}.warc.gz", *pages, film)
+    cli(*COMMAND, "clean", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def out(crawl, tmp_path, monkeypatch):
+    monkeypatch.chdir(crawl)
+    for path in [*crawl.glob("fault-*"), *crawl.glob("waiting"), *crawl.glob("visits")]:
+        path.unlink()
+    return tmp_path / "out"
+
+
+@pytest.fixture
+def waiting_run(out):
+    """A run whose worker waits at a page of the last file, after all other parts are parsed."""
+    Path("fault-d1").write_text("wait")
+    command = [Path(sys.executable).with_name("warcgraph"), *COMMAND, out]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
+        try:
+            wait_until(lambda: Path("waiting").exists() and len(list(out.glob("_work/part-*.json"))) == 3)
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def visits():
+    return [line.split() for line in Path("visits").read_text().splitlines()]
+
+
+def is_running(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", pid], capture_output=True, text=True).stdout.strip()
+    return state[:1] not in ("", "Z")
+
+
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.kill, signal.SIGKILL)]
+)
+def test_a_stopped_run_leaves_no_process_and_resumes_with_what_is_missing(crawl, out, waiting_run, cli, send, number):
+    send(waiting_run.pid, number)
+    message = waiting_run.communicate(timeout=60)[1]
+    if number != signal.SIGKILL:
+        assert message == "warcgraph: stopped. Run the same command again to resume.\n"
+        assert waiting_run.returncode == 128 + number
+    wait_until(lambda: not any(is_running(pid) for _, pid in visits()))
+    assert not (out / "manifest.json").exists()
+
+    Path("fault-d1").unlink()
+    Path("visits").unlink()
+    cli(*COMMAND, out)
+    assert [url for url, _ in visits()] == [f"http://h.test/d{n}" for n in range(3)]
+    assert contents(out) == contents(crawl / "clean")
+    assert files(out) == files(crawl / "clean")
+
+
+def test_changed_settings_and_inputs_are_never_mixed_into_an_unfinished_run(out, waiting_run, cli):
+    waiting_run.terminate()
+    waiting_run.wait()
+    Path("fault-d1").unlink()
+    assert "other settings (digest)" in cli(*COMMAND, out, "--digest", "exact", expect=2).stderr
+    os.utime("in/b.warc.gz")
+    assert "b.warc.gz is new, gone or changed" in cli(*COMMAND, out, expect=2).stderr
+    cli("run", "in/a.warc.gz", "-o", out, "--overwrite")
+    assert len(rows(out, "pages")) == 4
+    assert files(out / "links") == {"part-0000000.parquet"}
+
+
+def test_a_second_run_is_kept_out_and_a_killed_worker_is_replaced(crawl, out, waiting_run, cli):
+    assert "another run is writing" in cli(*COMMAND, out, "--overwrite", expect=2).stderr
+    os.kill(int(visits_to("d1")[0]), signal.SIGKILL)
+    Path("fault-d1").unlink()
+    assert waiting_run.wait(timeout=60) == 0
+    assert contents(out) == contents(crawl / "clean")
+    assert files(out) == files(crawl / "clean")
+
+
+def visits_to(page):
+    return [pid for url, pid in visits() if url.endswith(page)]
+
+
+def test_an_input_that_changes_during_the_run_fails_it(out, waiting_run):
+    os.utime("in/a.warc.gz")
+    Path("fault-d1").unlink()
+    assert "a.warc.gz changed during the run" in waiting_run.communicate(timeout=60)[1]
+    assert waiting_run.returncode == 1
+    assert not (out / "manifest.json").exists()
+
+
+def test_pages_that_crash_or_stall_a_worker_are_set_aside_and_copied(crawl, out, cli):
+    for page, fault in (("a0", "crash"), ("a2", "crash"), ("c1", "stall")):
+        Path(f"fault-{page}").write_text(fault)
+    cli(*COMMAND, out, "--page-timeout", "2")
+    errors = [(error["url"][-2:], error["reason"]) for error in rows(out, "errors")]
+    assert errors == [("a0", "parser_crashed"), ("a2", "parser_crashed"), ("c1", "parser_stalled")]
+    assert (len(rows(out, "pages")), len(rows(out, "links"))) == (16, 9)
+    assert set(members(crawl / "in/a.warc.gz")) <= set(members(out / "warc/a.warc.gz"))
+
+
+def test_a_write_that_fails_gives_one_line_and_no_manifest_and_can_be_resumed(crawl, out, cli):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000))
+
+    (line,) = cli(*COMMAND, out, expect=1, preexec_fn=limit_file_size).stderr.splitlines()
+    assert "File too large" in line and f"{out}/warc/" in line
+    assert not (out / "manifest.json").exists()
+    cli(*COMMAND, out)
+    assert contents(out) == contents(crawl / "clean")
+
+
+def test_work_that_runs_twice_at_once_leaves_no_doubled_rows(out, tmp_path):
+    job = Job(out)
+    plan = plan_job(job, ["in"])
+    claim_folder(job, plan)
+    pool = workers.pool_for(job)
+    with ThreadPoolExecutor(2) as threads:
+        for part in plan.parts:
+            attempts = list(threads.map(lambda part: pool.call(parse_part, job, part, {}), [part, part]))
+            list(threads.map(lambda parsed: stitch_shard(job, [parsed]), [*attempts, *attempts]))
+    pool.stop()
+    run("in", out)
+    run("in", tmp_path / "clean")
+    assert contents(out) == contents(tmp_path / "clean")
+
+
+def test_a_small_input_starts_no_process(out, monkeypatch):
+    monkeypatch.setattr(workers.process.WorkerProcess, "__init__", lambda self: pytest.fail("started a process"))
+    archive = write_warc(out.parent / "small.warc.gz", response("http://h.test/", "<p>Hello"))
+    assert main(["run", str(archive), "-o", str(out)]) == 0

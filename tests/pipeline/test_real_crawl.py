@@ -1,0 +1,64 @@
+"""The job on a crawl of real pages with known copies."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+from warcio import ArchiveIterator
+
+from tests.runs import contents, members, rows
+
+
+@pytest.fixture(scope="module")
+def crawl(shared, cli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("real")
+    make = [sys.executable, shared / "bench/make_crawl.py", shared / "data/pages", folder / "in"]
+    subprocess.run([*make, "--pages", "1700", "--shards", "3"], check=True)
+    cli("run", folder / "in", "-o", folder / "out", "--workers", "2")
+    return folder
+
+
+def visible_text(page):
+    with open(page["source_file"], "rb") as stream:
+        stream.seek(page["source_offset"])
+        tree = LexborHTMLParser(next(ArchiveIterator(stream)).content_stream().read().decode(errors="replace"))
+    tree.strip_tags(["script", "style"])
+    return tree.root.text().split()
+
+
+def test_the_duplicates_are_those_that_were_planted(crawl):
+    pages = {page["target_uri"]: page for page in rows(crawl / "out", "pages")}
+    urls = {page["page_id"]: url for url, page in pages.items()}
+    truth = json.loads((crawl / "in/truth.json").read_text())
+    # Where the generator's comment lands inside another comment it ends that one, and the copy shows more text.
+    planted = {
+        url: copy
+        for url, copy in truth["copies"].items()
+        if visible_text(pages[url]) == visible_text(pages[copy["of"]])
+    }
+    found = {
+        url: {"of": urls[page["duplicate_of"]], "kind": page["duplicate_kind"]}
+        for url, page in pages.items()
+        if page["is_duplicate"]
+    }
+    assert len(pages) == truth["pages"]
+    assert len(planted) > 0.97 * len(truth["copies"])
+    assert found == planted
+
+
+def test_one_worker_and_two_write_the_same(crawl, cli):
+    cli("run", crawl / "in", "-o", crawl / "alone", "--workers", "1")
+    listed = [json.loads((crawl / name / "manifest.json").read_text())["files"] for name in ("out", "alone")]
+    assert listed[0] == listed[1]
+    assert contents(crawl / "alone") == contents(crawl / "out")
+
+
+def test_every_record_is_in_the_output_unchanged_and_warcio_accepts_it(crawl):
+    for archive in (crawl / "in").glob("*.warc.gz"):
+        before = list(members(archive))
+        known = set(before)
+        assert [member for member in members(crawl / "out/warc" / archive.name) if member in known] == before
+    subprocess.run([Path(sys.executable).with_name("warcio"), "check", *(crawl / "out/warc").iterdir()], check=True)

@@ -1,0 +1,40 @@
+"""Reading a finished run back, with libraries other than the code under test."""
+
+import gzip
+import zlib
+
+import pyarrow.parquet as pq
+
+TABLES = ("links", "pages", "errors", "extracts", "hosts", "host_edges", "domains", "domain_edges")
+
+
+def rows(folder, table):
+    return pq.read_table(folder / table).to_pylist()
+
+
+def pages_by_url(folder):
+    return {page["url"]: page for page in rows(folder, "pages")}
+
+
+def contents(folder):
+    """Every row and every WARC byte."""
+    archives = {path.name: gzip.decompress(path.read_bytes()) for path in folder.glob("warc/*")}
+    return {table: rows(folder, table) for table in TABLES} | archives
+
+
+def members(path):
+    """The gzip members of a file, still compressed."""
+    data, start = memoryview(path.read_bytes()), 0
+    while start < len(data):
+        inflater, end = zlib.decompressobj(31), start
+        while not inflater.eof:
+            block = data[end : end + 65536]
+            assert block, f"{path} is cut off"
+            inflater.decompress(block)
+            end += len(block) - len(inflater.unused_data)
+        yield bytes(data[start:end])
+        start = end
+
+
+def files(folder):
+    return {str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file()}
