@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import apache_beam as beam
+from apache_beam.internal.cloudpickle import cloudpickle
 from apache_beam.options.pipeline_options import PipelineOptions
 
 from pipeline.cluster_workers import worker_pool
@@ -19,6 +20,7 @@ from warcgraph.errors import UsageError, WarcgraphError
 _WAYS_TO_SHIP_CODE = (
     "sdk_container_image", "worker_harness_container_image", "setup_file", "extra_packages", "requirements_file",
 )  # fmt: skip
+_OWN_PACKAGES = ("pipeline", "transforms", "warcgraph")
 _SKIP_PIP_FREEZE = "disable_logging_submission_environment"
 _IDLE_WARNINGS = ("Unparseable argument", "Really starting", "Really destroying", "Waiting for grpc channel")
 _PYTHON_ERROR = re.compile(r"^(?:\w+\.)*\w*(?:Error|Lost): .*", re.MULTILINE)
@@ -38,6 +40,8 @@ def run_on_cluster(build: Callable[[beam.Pipeline], None], options: PipelineOpti
         changes: dict[str, Any] = {"experiments": [*(given["experiments"] or []), _SKIP_PIP_FREEZE]}
         if has_own_workers:
             changes |= {"environment_type": "EXTERNAL", "environment_config": stack.enter_context(worker_pool())}
+        else:
+            stack.enter_context(_shipping_loose_modules())
         try:
             pipeline = beam.Pipeline(options=_combine(defaults, options, changes))
         except ValueError as error:
@@ -70,6 +74,19 @@ def _without_idle_warnings() -> Iterator[None]:
         for name in ("", "apache_beam.options.pipeline_options", "apache_beam.utils.subprocess_server"):
             logging.getLogger(name).addFilter(is_news)
             stack.callback(logging.getLogger(name).removeFilter, is_news)
+        yield
+
+
+@contextlib.contextmanager
+def _shipping_loose_modules() -> Iterator[None]:
+    """Processors and watchers from the working folder are installed nowhere, so their code travels in the job."""
+    with contextlib.ExitStack() as stack:
+        for name, module in list(sys.modules.items()):
+            places = (os.path.abspath(f"{name}.py"), os.path.abspath(f"{name}/__init__.py"))
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if name not in _OWN_PACKAGES and file and os.path.abspath(file) in places:
+                cloudpickle.register_pickle_by_value(module)
+                stack.callback(cloudpickle.unregister_pickle_by_value, module)
         yield
 
 
@@ -150,17 +167,13 @@ def _submit(pipeline: beam.Pipeline, given: dict[str, Any]) -> bool:
     result = pipeline.run()
     if _is(given, "dataflow"):
         if given["dry_run"] or given["template_location"]:
+            done = "The job passed Beam's checks" if given["dry_run"] else "The template is written"
+            print(f"{done}; nothing was submitted.", file=sys.stderr)
             return False
         print(f"Submitted Dataflow job {result.job_id()}", file=sys.stderr)
     if given["no_wait_until_finish"] or given["output_executable_path"]:
         return False
-    try:
-        state = result.wait_until_finish()
-    except KeyboardInterrupt:
-        if not _needs_own_workers(given):
-            print("warcgraph: the job may go on in the cluster; cancel it there", file=sys.stderr)
-        raise
-    if state != "DONE":
+    if (state := result.wait_until_finish()) != "DONE":
         raise WarcgraphError(f"the job ended on {given['runner']} in state {state}")
     return True
 

@@ -1,0 +1,111 @@
+"""The whole job on a real Flink."""
+
+import os
+import random
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.scripts.launching import CHECKOUT, EXAMPLE, SCRIPTS, contents, launch
+from tests.storage.servers import free_port
+from tests.warcs import gzipped, response, write_warc
+
+SETUP = Path(os.environ.get("WARCGRAPH_FLINK_DIR") or CHECKOUT / ".flink").resolve()
+
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("java"), reason="needs Java"),
+    pytest.mark.skipif(not (SETUP / "target/job-server.jar").exists(), reason="needs: scripts/setup-flink.sh"),
+]
+
+PLUGIN = """
+import os
+
+class Words:
+    def __call__(self, text):
+        open(f"{os.environ['WORKER_LOG']}/{os.getppid()}", "w").close()
+        return len(text.split())
+"""
+RULES = "<urlNormalizer><normalizations>removeFragment, removeWWW</normalizations></urlNormalizer>"
+CONFIG = """
+inputs = ["crawl"]
+normalizer = "rules.xml"
+text-processors = ["words:Words"]
+keep-nofollow = true
+"""
+CLUSTER = """
+jobmanager.rpc.address: localhost
+jobmanager.rpc.port: {rpc}
+jobmanager.bind-host: localhost
+rest.address: localhost
+rest.bind-address: localhost
+rest.port: {rest}
+taskmanager.host: localhost
+taskmanager.bind-host: localhost
+classloader.resolve-order: parent-first
+taskmanager.numberOfTaskSlots: 2
+taskmanager.cpu.cores: 2
+taskmanager.memory.task.heap.size: 512m
+taskmanager.memory.task.off-heap.size: 128m
+taskmanager.memory.framework.heap.size: 128m
+taskmanager.memory.framework.off-heap.size: 128m
+taskmanager.memory.managed.size: 256m
+taskmanager.memory.network.min: 128m
+taskmanager.memory.network.max: 128m
+taskmanager.memory.jvm-metaspace.size: 256m
+taskmanager.memory.jvm-overhead.min: 192m
+taskmanager.memory.jvm-overhead.max: 192m
+"""
+
+
+@pytest.fixture(scope="module")
+def private_network():
+    """Beam's Java services listen on every interface, so they get a network of their own where Linux gives one."""
+    prefix = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+    works = shutil.which("unshare") and subprocess.run([*prefix, "true"], capture_output=True).returncode == 0
+    return prefix if works else []
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """A user's folder: archives, one of them large enough to be split and one damaged; a plugin; a local run."""
+    folder = tmp_path_factory.mktemp("a project")
+    shutil.copytree(EXAMPLE, folder / "crawl")
+    noise = [random.Random(number).randbytes(20_000).hex() for number in range(300)]
+    pages = (
+        response(f"http://s{number % 5}.test/{number}", f"<!--{each}--><a href=//www.s{number % 7}.test>{number % 50}")
+        for number, each in enumerate(noise)
+    )
+    write_warc(folder / "crawl/large.warc.gz", *pages)
+    (folder / "crawl/cut.warc.gz").write_bytes(gzipped(response("http://cut.test/", noise[0]))[:-500])
+    for name, text in {"words.py": PLUGIN, "rules.xml": RULES, "job.toml": CONFIG, "pipeline.py": "1 / 0"}.items():
+        (folder / name).write_text(text)
+    log = tmp_path_factory.mktemp("log")
+    launch(SCRIPTS / "run-local.sh", "--config", "job.toml", "-o", "local", cwd=folder, expect=3, WORKER_LOG=log)
+    return folder
+
+
+def run_and_compare(project, tmp_path, *command):
+    (workers := tmp_path / "workers").mkdir()
+    arguments = ("--parallelism", 2, "--config", "job.toml", "-o", tmp_path / "out")
+    variables = {"WARCGRAPH": "", "WARCGRAPH_FLINK_DIR": SETUP, "WORKER_LOG": workers, "TMPDIR": tmp_path}
+    launch(*command, *arguments, cwd=project, expect=3, **variables)
+
+    found, expected = contents(tmp_path / "out"), contents(project / "local")
+    assert found == expected
+    assert any(page["is_duplicate"] and page["words"] for page in found["pages"])
+    assert "http://s1.test/" in {link["dst"] for link in found["links"]}
+    assert len(list(workers.iterdir())) >= 2, "one Python worker parsed every page"
+
+
+def test_an_embedded_flink_gives_the_rows_of_a_local_run(project, private_network, tmp_path):
+    run_and_compare(project, tmp_path, *private_network, SCRIPTS / "run-flink.sh")
+
+
+def test_a_flink_cluster_whose_workers_lack_the_users_files_gives_them_too(project, private_network, tmp_path):
+    rest, rpc, pool = free_port(), free_port(), free_port()
+    (tmp_path / "config.yaml").write_text(CLUSTER.format(rest=rest, rpc=rpc))
+    cluster = (Path(__file__).with_name("flink-cluster.sh"), SETUP, tmp_path, pool)
+    script = (SCRIPTS / "run-flink.sh", "--master", f"localhost:{rest}", "--pool", f"127.0.0.1:{pool}")
+    run_and_compare(project, tmp_path, *private_network, *cluster, *script)

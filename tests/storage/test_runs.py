@@ -1,0 +1,93 @@
+"""The whole job on remote storage."""
+
+import gzip
+import itertools
+import json
+import random
+
+import pytest
+
+from tests.scripts.launching import contents
+from tests.warcs import gzipped, response
+from warcgraph import storage
+
+SECRET = "hunter2"
+
+
+@pytest.fixture(scope="module")
+def archives():
+    """One of them is large enough to be read in ranges."""
+    noise = random.Random(3)
+    pages = [
+        response(f"http://s{n % 3}.test/{n}", f"<!--{noise.randbytes(50_000).hex()}--><a href=//s{n % 4}.test>{n % 9}")
+        for n in range(90)
+    ]
+    return {"large.warc.gz": gzipped(*pages[:85]), "small one.warc.gz": gzipped(*pages[85:])}
+
+
+@pytest.fixture(scope="module")
+def expected(archives, cli, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("local")
+    for name, data in archives.items():
+        (folder / name).write_bytes(data)
+    cli("run", folder, "-o", folder / "out")
+    return placeless(folder / "out")
+
+
+def placeless(folder):
+    found = contents(folder)
+    for page in found["pages"]:
+        page["source_file"] = storage.base_name(page["source_file"])
+    return found
+
+
+@pytest.mark.parametrize("kind", ["s3", "gcs"])
+def test_a_run_from_and_to_a_bucket_equals_a_local_one(request, kind, archives, expected, cli, tmp_path, monkeypatch):
+    bucket = request.getfixturevalue(kind)
+    for name, data in archives.items():
+        with storage.create(f"{bucket}/crawl/{name}") as stream:
+            stream.write(data)
+    options = []
+    with monkeypatch.context() as patch:
+        if kind == "s3":
+            patch.setenv("AWS_ENDPOINT_URL", (wrong := request.getfixturevalue("site")).url)
+            wrong.faults = itertools.repeat(403)
+            endpoint = request.getfixturevalue("s3_endpoint")
+            options = ["--s3_endpoint_url", endpoint, "--s3_access_key_id=me", "--s3_secret_access_key", SECRET]
+        done = cli("run", f"{bucket}/crawl", "-o", f"{bucket}/out", "--workers", 2, *options)
+
+    for file in storage.walk(f"{bucket}/out"):
+        with storage.open_file(file.path) as source, storage.create(file.path.replace(bucket, str(tmp_path))) as copy:
+            copy.write(source.read())
+    assert placeless(tmp_path / "out") == expected
+    assert not (tmp_path / "out/_work").exists()
+    assert SECRET not in done.stderr + (tmp_path / "out/manifest.json").read_text()
+    cli("verify", f"{bucket}/out")
+
+
+def test_a_list_of_paths_on_a_shaky_server_equals_a_local_run_and_shows_no_secret(
+    site, archives, expected, cli, tmp_path
+):
+    site.files = {f"/crawl-data/{name}".replace(" ", "%20"): data for name, data in archives.items()}
+    site.files["/warc.paths.gz"] = gzip.compress("".join(f"crawl-data/{name}\n" for name in archives).encode())
+    site.faults = itertools.cycle([503, None, "drop", 429, None, "hang up", None])
+    base = site.url.replace("//", f"//me:{SECRET}@")
+
+    done = cli("run", f"@{base}/warc.paths.gz", "--base-url", f"{base}/?token={SECRET}", "-o", tmp_path)
+
+    assert (found := placeless(tmp_path)) == expected
+    assert all(path.endswith(f"?token={SECRET}") for path, _ in site.requests if "crawl-data" in path)
+    manifest = json.loads((tmp_path / "manifest.json").read_text())
+    assert manifest["inputs"][0]["path"] == f"{site.url}/crawl-data/large.warc.gz"
+    shown = [done.stderr, manifest, (tmp_path / "report.html").read_text(), contents(tmp_path), found]
+    assert SECRET not in repr(shown)
+
+
+def test_a_server_that_stops_sending_fails_the_run_and_is_no_damage(site, archives, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("WARCGRAPH_RETRY_SECONDS", "0.2")
+    site.files["/a.warc.gz"] = archives["large.warc.gz"]
+    site.faults = itertools.chain([None, None, "drop"], itertools.repeat("no body"))
+    done = cli("run", f"{site.url}/a.warc.gz?sig={SECRET}", "-o", tmp_path, expect=1)
+    assert f"{site.url}/a.warc.gz" in done.stderr
+    assert SECRET not in done.stderr
+    assert not (tmp_path / "manifest.json").exists()
