@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from warcgraph.errors import UsageError
 from warcgraph.options import switch, text
+from warcgraph.watch.checks import check_keys, placed, with_selector
 from warcgraph.watch.node import Node
 from warcgraph.watch.request import Request
 from warcgraph.watch.selector import Css, XPath, read_selector
-from warcgraph.watch.tables import check_keys, placed, with_selector
 
 
 @dataclass(frozen=True, slots=True)

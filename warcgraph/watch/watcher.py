@@ -9,12 +9,12 @@ from typing import Any, Self
 
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.options import pattern, text
+from warcgraph.watch.checks import check_keys, placed, with_selector
 from warcgraph.watch.describe import describe_processor, name_of
 from warcgraph.watch.fields import Field, Follow
 from warcgraph.watch.node import Node
 from warcgraph.watch.request import Request
 from warcgraph.watch.selector import Css, XPath, read_selector
-from warcgraph.watch.tables import check_keys, placed, with_selector
 
 Processor = Callable[[Node], object]
 """Yields or returns `(field, value)` pairs, dictionaries of fields, and requests."""

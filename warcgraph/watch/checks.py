@@ -1,4 +1,4 @@
-"""Checks on the TOML tables that define watchers and visitors."""
+"""Checks on the TOML tables that define watchers."""
 
 import contextlib
 from collections.abc import Collection, Iterator, Mapping
