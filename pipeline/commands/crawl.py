@@ -90,8 +90,8 @@ def _run(crawl: "Crawl", max_pages: int) -> Summary:
     if crawl.pages_before:
         print(f"Resuming after {crawl.pages_before:,} pages.", file=sys.stderr)
     # In a log file, a line now and then in place of a bar.
-    interval = 0.1 if sys.stderr.isatty() else 10
-    progress = tqdm(initial=crawl.pages_before, unit=" pages", mininterval=interval, leave=False)
+    interval = 0 if sys.stderr.isatty() else 10
+    progress = tqdm(initial=crawl.pages_before, unit=" pages", mininterval=interval, delay=interval, leave=False)
     with progress, logging_redirect_tqdm():
         for visit in crawl:
             for watcher, field, value in visit.extracts:

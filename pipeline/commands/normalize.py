@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import io
 import sys
+from collections.abc import Iterator
 
 from pipeline.arguments import add_options, read_settings
 from warcgraph.errors import UsageError
@@ -25,11 +26,18 @@ def main(args: argparse.Namespace) -> int:
     if args.save:
         normalizer.save(args.save)
         return 0
-    lines = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "surrogateescape", newline="\n")
-    for line in lines:
+    for line in _lines():
         # A replacement may add a line break, and lines must still pair up.
         url = normalizer.normalize(line.rstrip("\r\n")).replace("\n", "%0A")
         sys.stdout.buffer.write(url.encode("utf-8", "surrogateescape") + b"\n")
         if sys.stdout.line_buffering:
             sys.stdout.buffer.flush()
     return 0
+
+
+def _lines() -> Iterator[str]:
+    """A carriage return by itself ends a line only where the input has no line feed at all."""
+    stream = io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "surrogateescape", newline="\n")
+    if first := stream.readline():
+        yield from [first] if first.endswith("\n") else first.removesuffix("\r").split("\r")
+        yield from stream

@@ -168,6 +168,11 @@ def test_it_runs_inside_an_event_loop(forum):
     assert asyncio.run(notebook_cell()) == QUESTIONS
 
 
+def test_a_crawl_that_is_left_half_iterated_lets_the_program_end(forum):
+    script = f"from warcgraph.spider import Spider; visits = iter(Spider(delay=0).crawl('{forum.url}')); next(visits)"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True, timeout=60).stderr == b""
+
+
 def test_the_repository_knows_pages_by_normalized_url_and_parameters(tmp_path):
     with UrlRepository(tmp_path / "state") as repository:
         repository.put("HTTP://t:80/%7e#top", "old")

@@ -78,6 +78,12 @@ def test_it_pauses_between_requests(serve, delay, robots):
     assert [pause >= 0.1 for pause in pauses(site)] == [True] * 3
 
 
+def test_a_host_with_a_long_delay_holds_up_no_other(serve):
+    slow, quick = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 9999"}), serve({"/": links("/a")})
+    summary = Spider(delay=0).crawl(slow.url, quick.url.replace("127.0.0.1", "localhost")).run()
+    assert (slow.paths, quick.paths, summary.stopped_by) == ([], ["/", "/a"], "max_time")
+
+
 def test_it_backs_off_and_keeps_only_the_page(serve):
     site = serve({"/": in_turn((429, {"Retry-After": "2"}, ""), (503, {}, ""), "here")})
     [visit] = Spider(delay=0).crawl(site.url)

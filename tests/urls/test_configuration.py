@@ -102,6 +102,7 @@ def test_the_command_gives_one_line_for_each_line(cli):
     lines = b"\xef\xbb\xbfHTTP://A/#b\r\n\nno url \xff\nhttp://a/\xe9\rb\x0c\xe2\x80\xa8c\nhttp://last:80"
     expected = b"http://a/\n\nno url \xff\nhttp://a/%E9%0Db%0C%E2%80%A8c\nhttp://last\n"
     assert cli("normalize", input=lines, text=False).stdout == expected
+    assert cli("normalize", input=b"http://A/\rhttp://B/\r", text=False).stdout == b"http://a/\nhttp://b/\n"
 
 
 def test_the_command_takes_rules_from_options_and_files(cli, tmp_path):

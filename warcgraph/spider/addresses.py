@@ -18,6 +18,11 @@ def address(url: str) -> str | None:
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
 
 
+def user_of(url: str) -> str:
+    """`name:password`, with escapes, or nothing."""
+    return urlsplit(_NO_BASE.resolve(url) or "").netloc.rpartition("@")[0]
+
+
 def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
 

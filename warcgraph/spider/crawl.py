@@ -23,7 +23,7 @@ from warcgraph.spider.repository import UrlRepository
 from warcgraph.spider.results import Summary, Visit
 from warcgraph.spider.scope import Scope
 from warcgraph.spider.spider import Spider, software
-from warcgraph.spider.visitors import ArchiveVisitor, SiteVisitor
+from warcgraph.spider.visitors import ArchiveVisitor
 from warcgraph.urls import Normalizer
 from warcgraph.watch import Request
 
@@ -102,6 +102,8 @@ class Crawl:
         if not (visitor := self._scope.visitor(request.url)):
             self._frontier.finish(entry, "ignored")
             return None
+        if not isinstance(visitor, ArchiveVisitor) and client.learn_rules(request.url):
+            return None
         try:
             page = (self._replays[visitor] if isinstance(visitor, ArchiveVisitor) else client).fetch(request)
         except FetchError as error:
@@ -152,7 +154,7 @@ class Crawl:
         return []
 
     def _is_live(self, url: str) -> bool:
-        return type(self._scope.visitor(url)) is SiteVisitor
+        return not isinstance(self._scope.visitor(url), ArchiveVisitor | None)
 
     def _replay(self, visitor: ArchiveVisitor, output: str | None) -> Replay:
         paths = visitor.paths

@@ -4,10 +4,10 @@ import base64
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import unquote_to_bytes
 
 from warcgraph.errors import UsageError
-from warcgraph.spider.addresses import address, origin_of
+from warcgraph.spider.addresses import address, origin_of, user_of
 
 # Any other header may be a credential, whatever it is called.
 _PUBLIC = ("accept", "accept-encoding", "accept-language", "from", "referer", "user-agent")
@@ -32,7 +32,7 @@ class UserHeaders:
         self._private: dict[str, dict[str, str]] = {}
         for number, url in enumerate(start_urls):
             private = self._private.setdefault(origin_of(address(url) or url), {})
-            if user := urlsplit(url).netloc.rpartition("@")[0]:
+            if user := user_of(url):
                 credentials = unquote_to_bytes(user if ":" in user else f"{user}:")
                 private.setdefault("Authorization", f"Basic {base64.b64encode(credentials).decode()}")
             if number == 0:

@@ -1,5 +1,6 @@
 """One HTTP exchange, within limits of size and time, as the bytes that the archive gets."""
 
+import atexit
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
@@ -19,7 +20,11 @@ def open_connections() -> Iterator["Connections"]:
     # Only the asynchronous client can be stopped at a deadline while a server sends a byte now and then.
     # It gets a thread of its own, so that the spider also works where an event loop runs, as in a notebook.
     client = httpx.AsyncClient(timeout=None, event_hooks={"response": [_keep_headers]})
-    with anyio.from_thread.start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
+    with contextlib.ExitStack() as stack:
+        portal = stack.enter_context(anyio.from_thread.start_blocking_portal())
+        stack.enter_context(portal.wrap_async_context_manager(client))
+        # A crawl that is left half iterated would be closed when that thread no longer runs, and hang the exit.
+        stack.callback(atexit.unregister, atexit.register(stack.close))
         yield Connections(portal, client)
 
 

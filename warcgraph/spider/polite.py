@@ -53,13 +53,18 @@ class PoliteClient:
     def ready_at(self, host: str) -> float:
         return self._hosts[host].ready_at
 
+    def learn_rules(self, url: str) -> bool:
+        """Reads the site's robots.txt unless it is known, and says whether that took the host's turn."""
+        if (origin := origin_of(url)) in self._robots:
+            return False
+        try:
+            self._robots[origin] = self._read_robots(origin)
+        except FetchError as error:
+            self._robots[origin] = error.reason, f"cannot read robots.txt, so the site is left alone: {error}"
+        return True
+
     def fetch(self, request: Request) -> Page:
-        if (origin := origin_of(request.url)) not in self._robots:
-            try:
-                self._robots[origin] = self._read_robots(origin)
-            except FetchError as error:
-                self._robots[origin] = error.reason, f"cannot read robots.txt, so the site is left alone: {error}"
-        if isinstance(robots := self._robots[origin], tuple):
+        if isinstance(robots := self._robots[origin_of(request.url)], tuple):
             raise FetchError(*robots)
         if not robots.can_fetch(request.url, self._public["User-Agent"]):
             raise FetchError("disallowed", "robots.txt forbids it")
