@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -67,12 +68,13 @@ def write_ranks(job: Job, level: str, buckets: Iterable[Unranked]) -> Written:
         for bucket in sorted(tables)
         if pc.sum(tables[bucket]["out_degree"]).as_py()
     ]
-    # Ids in order of name fix the order of the additions, and so the last bit of each rank.
-    nodes = pa.concat_tables(tables.values()).sort_by("name")
-    del tables
     edges = (batch for name in edge_files for batch in read_pairs(job.folder, name))
-    ranks = pagerank(nodes.num_rows, number_edges(edges, nodes["name"]))
-    ranked = nodes.append_column("pagerank", pa.array(ranks)).sort_by([("pagerank", "descending")])
+    nodes = pa.concat_tables(tables.values())
+    # Ids in order of name fix the order of the additions, and so the last bit of each rank.
+    by_name = pc.sort_indices(nodes["name"])
+    ranks = pagerank(nodes.num_rows, number_edges(edges, nodes["name"].take(by_name)))
+    best_first = np.argsort(-ranks, kind="stable")
+    ranked = nodes.take(by_name.take(best_first)).append_column("pagerank", pa.array(ranks[best_first]))
     return Written((write_table(job.folder, bucket_file(node_table(level), 0), ranked),), {}, ())
 
 

@@ -89,7 +89,7 @@ def commoncrawl(database: Database, level: str) -> Files:
         label = f"replace({label}, {sql_text(character)}, '%{ord(character):02X}')"
     columns, nodes = f"id, {label}", "numbered_nodes"
     if level == "domain":
-        database.connection.create_function("domain_of", domain_of)
+        database.connection.create_function("domain_of", domain_of.__wrapped__)
         hosts = f"SELECT domain_of(name) AS name, count(*) AS hosts FROM {database.scan('hosts', ['name'])} GROUP BY 1"
         columns, nodes = f"{columns}, hosts", f"{nodes} JOIN ({hosts}) USING (name) ORDER BY id"
     return {

@@ -105,7 +105,8 @@ def _load_pages(database: Database, selection: Selection) -> list[Cut]:
         FROM copies ANTI JOIN crawled ON url = name GROUP BY url""")
     database.run(f"""
         CREATE TABLE edges AS
-        SELECT src, coalesce(original, dst) AS dst, page_id IN (SELECT page_id FROM copies) AS on_copy, count(*) AS links
+        SELECT src, coalesce(original, dst) AS dst, page_id IN (SELECT page_id FROM copies) AS on_copy,
+               count(*) AS links
         FROM {database.scan("links", ["page_id", "src", "dst", "kind"])} LEFT JOIN aliases USING (dst)
         WHERE kind IN {sql_list(selection.kinds or database.settings["edge_kinds"])} AND src IS NOT NULL
         GROUP BY 1, 2, 3""")

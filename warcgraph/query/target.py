@@ -37,7 +37,7 @@ def read_target(typed: str, scope: str | None, normalizer: Normalizer) -> Target
         return Target("url", tuple(dict.fromkeys(urls)))
     # Judged as typed: www.example.com stays a host, also where a rule removes its "www.".
     typed_host = _parse(written[0]).hostname
-    if scope == "domain" or (scope is None and domain_of(typed_host) == typed_host):
+    if scope == "domain" or (scope is None and domain_of(typed_host) == typed_host.removesuffix(".")):
         return Target("domain", (domain_of(host),))
     return Target("host", (host,))
 

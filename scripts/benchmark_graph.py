@@ -1,0 +1,164 @@
+"""Measure `backlinks` beside the same query in DuckDB, and the memory of ranking and export, on synthetic tables.
+
+Usage: python scripts/benchmark_graph.py [--links N] [--edges N] [--nodes N]
+"""
+
+import argparse
+import dataclasses
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+WARCGRAPH = [sys.executable, "-m", "pipeline"]
+FILES = 20
+LINKS_ON_A_PAGE = 100
+BACKLINK_QUERIES = {
+    "https://www.site7.example/0": "dst = 'https://www.site7.example/0'",
+    "www.site7.example": "dst_host = 'www.site7.example'",
+    "site7.example": "dst_host = 'site7.example' OR dst_host LIKE '%.site7.example'",
+    "site0.example": "dst_host = 'site0.example' OR dst_host LIKE '%.site0.example'",
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Usage:
+    seconds: float
+    cpu_seconds: float
+    peak_mb: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f} s {self.cpu_seconds:6.2f} s CPU {self.peak_mb:6.0f} MB"
+
+
+def measure(*command: object) -> Usage:
+    started = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        messages = process.stderr and process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{command} failed: {messages!r}")
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Usage(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
+
+
+def step(name: str, *arguments: object) -> Usage:
+    """Runs a function of this file in a process of its own: a child's peak memory starts at its parent's."""
+    return measure(sys.executable, __file__, "--step", name, *arguments)
+
+
+def write_manifest(run: Path) -> None:
+    from warcgraph.settings import Settings
+
+    files = [{"path": path.relative_to(run).as_posix()} for path in sorted(run.glob("*/*.parquet"))]
+    manifest = {"format_version": 1, "settings": Settings().describe(), "files": files}
+    (run / "manifest.json").write_text(json.dumps(manifest))
+
+
+def popular(salt: str, count: object) -> str:
+    """SQL for a number below `count`; low ones are far more common, as popular sites are."""
+    return f"floor(pow(hash(i, '{salt}') / 2 ** 64, 3) * {count})::BIGINT"
+
+
+def make_links(run: str, count: str) -> None:
+    import duckdb
+
+    Path(run, "links").mkdir(parents=True)
+    each = int(count) // FILES
+    for part in range(FILES):
+        duckdb.sql(f"""
+            SELECT md5(page::TEXT) AS page_id, 'https://' || src_host || '/' || page AS src,
+                   'https://' || dst_host || '/' || {popular("path", 5000)} AS dst, src_host, dst_host, 'a' AS kind,
+                   'anchor text ' || hash(i) % 100000 AS anchor, CASE WHEN i % 9 = 0 THEN 'noopener' END AS rel,
+                   false AS nofollow, to_timestamp(1767225600 + page) AS crawled_at
+            FROM (SELECT i, i // {LINKS_ON_A_PAGE} AS page, 'www.site' || hash(page) % 50000 || '.example' AS src_host,
+                         'www.site' || {popular("host", 200_000)} || '.example' AS dst_host
+                  FROM range({part * each}, {(part + 1) * each}) numbers(i))
+        """).write_parquet(f"{run}/links/{part}.parquet", compression="zstd")
+    write_manifest(Path(run))
+
+
+def make_graph(run: str, edges: str, nodes: str) -> None:
+    """What the fold holds just before ranking: edge files, and each bucket's nodes."""
+    import duckdb
+
+    from warcgraph.graph.levels import bucket_file
+
+    Path(run, "host_edges").mkdir(parents=True)
+    duckdb.sql(f"""
+        CREATE TABLE edges AS SELECT 'www.site' || a || '.example' AS src, 'www.site' || b || '.example' AS dst
+        FROM (SELECT DISTINCT hash(i) % {nodes} AS a, {popular("dst", nodes)} AS b
+              FROM range({int(int(edges) * 1.1)}) numbers(i) WHERE a <> b) LIMIT {edges};
+        CREATE TABLE nodes AS SELECT name, 1::BIGINT AS pages, sum(i)::BIGINT AS in_degree, sum(o)::BIGINT AS out_degree
+        FROM (SELECT src, 0, 1 FROM edges UNION ALL SELECT dst, 1, 0 FROM edges) ends(name, i, o) GROUP BY name""")
+    for bucket in range(FILES):
+        counts = "2::BIGINT AS links, 1::BIGINT AS pages, 1::BIGINT AS original_pages"
+        in_bucket = duckdb.sql(f"SELECT *, {counts} FROM edges WHERE hash(src) % {FILES} = {bucket} ORDER BY ALL")
+        in_bucket.write_parquet(f"{run}/{bucket_file('host_edges', bucket)}", compression="zstd")
+        duckdb.sql(f"FROM nodes WHERE hash(name) % {FILES} = {bucket}").write_parquet(f"{run}/{bucket}.parquet")
+
+
+def rank(run: str) -> None:
+    import pyarrow.parquet as pq
+
+    from warcgraph.graph import write_ranks
+    from warcgraph.graph.sums import pack
+    from warcgraph.job import Job
+
+    write_ranks(Job(run), "host", [(bucket, pack(pq.read_table(f"{run}/{bucket}.parquet"))) for bucket in range(FILES)])
+    write_manifest(Path(run))
+
+
+def compare_backlinks(run: Path, links: int) -> None:
+    step("make_links", run, links)
+    print(f"backlinks in {links:,} links, as sorted CSV; medians of 5")
+    for target, condition in BACKLINK_QUERIES.items():
+        query = f"""COPY (SELECT src, dst, anchor, rel, kind, nofollow, crawled_at, page_id
+                    FROM '{run}/links/*.parquet' WHERE {condition} ORDER BY src) TO '{run}/typed.csv'"""
+        commands = (
+            [*WARCGRAPH, "backlinks", run, target],
+            [sys.executable, "-c", f"import duckdb; duckdb.sql({query!r})"],
+        )
+        rounds = [[measure(*command) for command in commands] for _ in range(5)]
+        ours, typed = (
+            Usage(*map(statistics.median, zip(*map(dataclasses.astuple, side), strict=True)))
+            for side in zip(*rounds, strict=True)
+        )
+        rows = (run / "typed.csv").read_bytes().count(b"\n") - 1
+        ratios = f"{ours.seconds / typed.seconds:.2f}x, CPU {ours.cpu_seconds / typed.cpu_seconds:.2f}x"
+        print(f"  {target}, {rows:,} rows: {ratios}\n    warcgraph {ours}\n    DuckDB    {typed}", flush=True)
+
+
+def rank_and_export(run: Path, edges: int, nodes: int) -> None:
+    step("make_graph", run, edges, nodes)
+    print(f"{edges:,} edges among {nodes:,} hosts\n  {'ranking':<12}{step('rank', run)}", flush=True)
+    for name in ("commoncrawl", "csv", "gexf", "graphml"):
+        with tempfile.TemporaryDirectory() as output:
+            usage = measure(*WARCGRAPH, "export", run, "--level", "host", "--format", name, "-o", f"{output}/graph")
+        print(f"  {name:<12}{usage}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--links", type=int, default=20_000_000, help="0 skips backlinks")
+    parser.add_argument("--edges", type=int, default=10_000_000, help="0 skips ranking and export")
+    parser.add_argument("--nodes", type=int, help="default: a fifth of the edges")
+    parser.add_argument("--step", nargs="+", help=argparse.SUPPRESS)
+    args = parser.parse_args()
+    if args.step:
+        globals()[args.step[0]](*args.step[1:])
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        if args.links:
+            compare_backlinks(Path(scratch, "links"), args.links)
+        if args.edges:
+            rank_and_export(Path(scratch, "graph"), args.edges, args.nodes or args.edges // 5)
+
+
+if __name__ == "__main__":
+    main()

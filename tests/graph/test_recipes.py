@@ -1,0 +1,100 @@
+"""docs/recipes.md and the example crawl that it runs on."""
+
+import gzip
+import re
+import runpy
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from pipeline import run
+from tests.graph.runs import query
+from warcgraph.settings import Settings
+
+ROOT = Path(__file__).parents[2]
+CRAWL = ROOT / "examples" / "crawl"
+RECIPES = {
+    section.partition("\n")[0]: re.findall(r"```(?:sql|text)\n(.*?)```", section, re.DOTALL)
+    for section in (ROOT / "docs" / "recipes.md").read_text("utf-8").split("\n## ")[1:]
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recipes")
+    run([CRAWL], folder / "out", Settings())
+    run([CRAWL], folder / "with-text", Settings(text=True, cross_authority=True, no_warc=True))
+    return folder
+
+
+@pytest.fixture
+def answer(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    return lambda title: duckdb.connect().execute(RECIPES[title][0]).fetchall()
+
+
+def test_the_shipped_crawl_is_what_its_script_writes(tmp_path):
+    runpy.run_path(ROOT / "scripts" / "make_example_crawl.py")["main"](tmp_path)
+    written, shipped = (
+        {path.name: gzip.decompress(path.read_bytes()) for path in each.iterdir()} for each in (tmp_path, CRAWL)
+    )
+    assert written == shipped
+
+
+def test_the_crawl_holds_what_the_docs_say(folder):
+    out = folder / "out"
+    assert query(out, "SELECT count(*), count(DISTINCT host) FROM {pages}") == [(263, 48)]
+    assert query(out, "SELECT count(*) FROM {domains}") == [(43,)]
+    kinds = "SELECT duplicate_kind, count(*) FROM {pages} WHERE is_duplicate GROUP BY 1 ORDER BY 1"
+    assert query(out, kinds) == [("content", 14), ("exact", 17)]
+    edges = set(query(out, "SELECT src, dst FROM {host_edges}"))
+    assert {("news.example", "blog.example"), ("blog.example", "news.example")} <= edges
+    assert {("feed",), ("sitemap",), ("meta_refresh",)} <= set(query(out, "SELECT DISTINCT kind FROM {links}"))
+    assert query(out, "SELECT title FROM {pages} WHERE url = 'https://ocha.example/'") == [("お茶の入れ方",)]
+    assert query(out, "FROM {errors}") == []
+
+
+@pytest.mark.parametrize("title", RECIPES)
+def test_a_recipe_gives_the_rows_that_the_page_shows(answer, title):
+    shown = [re.split(" {2,}", line.lower()) for line in RECIPES[title][1].splitlines()[1:]]
+    assert [[str(cell).lower() for cell in row] for row in answer(title)[: len(shown)]] == shown != []
+
+
+def test_backlink_gap(answer, folder):
+    def linking_to(host):
+        return {src for (src,) in query(folder / "out", f"SELECT src_host FROM {{links}} WHERE dst_host = '{host}'")}
+
+    gap = linking_to("news.example") - linking_to("gazette.example") - {"news.example", "sport.news.example"}
+    assert {row[0] for row in answer("Backlink gap")} == gap != set()
+
+
+def test_broken_internal_links(answer):
+    assert [row[:2] for row in answer("Broken internal links")] == [
+        ("https://blog.example/drafts/kiln", 404),
+        ("https://docs.toolkit.example/v1/install", 410),
+        ("https://news.example/archive/2019", 404),
+        ("https://transit.example/timetable", 503),
+    ]
+
+
+def test_redirect_chains(answer):
+    assert answer("Redirect chains") == [
+        ("https://short.example/tides", 3, "https://tides.example/", False),
+        ("http://www.tides.example/", 2, "https://tides.example/", False),
+        ("https://blog.example/old-home", 2, "https://blog.example/", False),
+        ("https://shop.example/basket", 2, "https://shop.example/basket", True),
+        ("https://shop.example/login", 2, "https://shop.example/login", True),
+    ]
+
+
+def test_image_and_alt_pairs(answer):
+    pairs = answer("Image and alt pairs")
+    assert len(pairs) == sum(gzip.decompress(path.read_bytes()).count(b"<img ") for path in CRAWL.iterdir())
+    assert all(alt == f"A drawing of the {Path(image).stem}" for image, alt in pairs)
+
+
+def test_a_text_set_has_every_text_once(answer, folder):
+    answer("A text set without duplicates")
+    every = "SELECT DISTINCT text FROM {pages} WHERE status = 200 AND content_type = 'text/html' ORDER BY 1"
+    assert duckdb.sql("SELECT text FROM 'texts.parquet' ORDER BY 1").fetchall() == query(folder / "with-text", every)

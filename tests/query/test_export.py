@@ -1,0 +1,185 @@
+import csv
+import gzip
+from datetime import UTC, datetime
+
+import networkx
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.graph.runs import make_run, page, query, random_pages
+from warcgraph.errors import UsageError
+from warcgraph.query import EXPORT_FORMATS, Cut, Selection, export_graph
+
+READERS = {"gexf": networkx.read_gexf, "graphml": networkx.read_graphml}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    root = tmp_path_factory.mktemp("run")
+    make_run(root, random_pages(1), parts=2, buckets=3)
+    return root
+
+
+def load(run, path, **selection):
+    counts = export_graph(run, path, Selection(**selection))
+    graph = READERS[path.suffixes[0][1:]](path)
+    assert (counts.nodes, counts.edges) == (len(graph), graph.number_of_edges())
+    return graph, counts.cuts
+
+
+def columns(path):
+    return [line.split("\t") for line in gzip.decompress(path.read_bytes()).decode().splitlines()]
+
+
+def page_graph(root, pages, **selection):
+    make_run(root / "run", pages)
+    counts = export_graph(root / "run", root, Selection(level="page", **selection), format="commoncrawl")
+    urls = dict(columns(root / "vertices.txt.gz"))
+    assert list(urls) == [str(number) for number in range(len(urls))]
+    short = {number: url.removeprefix("https://s.com/") for number, url in urls.items()}
+    return (
+        "".join(short.values()),
+        [short[src] + short[dst] for src, dst in columns(root / "edges.txt.gz")],
+        counts.cuts,
+    )
+
+
+def site_page(name, targets="", **facts):
+    return page(f"https://s.com/{name}", *(f"https://s.com/{target}" for target in targets), **facts)
+
+
+@pytest.mark.parametrize("name", ["g.gexf", "g.graphml", "g.gexf.gz"])
+@pytest.mark.parametrize("level", ["host", "domain"])
+def test_networkx_loads_every_node_edge_and_figure(run, tmp_path, name, level):
+    graph, cuts = load(run, tmp_path / name, level=level)
+    assert graph.is_directed() and cuts == ()
+    nodes = [(n, d["label"], d["pages"], d["in_degree"], d["out_degree"], d["pagerank"]) for n, d in graph.nodes.data()]
+    assert nodes == query(run, f"SELECT name, * FROM {{{level}s}} ORDER BY name")
+    edges = [(*ends, d["links"], d["pages"], d["original_pages"], d["weight"]) for *ends, d in graph.edges.data()]
+    assert edges == query(run, f"SELECT *, links FROM {{{level}_edges}} ORDER BY ALL")
+
+
+@settings(max_examples=8)
+@given(st.sets(st.text("<>&\"'\t\n\r\x00\x01\x0b\x7f\x85\ufffe\uffff ]é😀a", min_size=1), min_size=1, max_size=20))
+def test_any_label_loads_and_stays_a_node_of_its_own(tmp_path_factory, names):
+    root = tmp_path_factory.mktemp("run")
+    names = names | {"\x01", "\x02"}
+    make_run(root / "run", [page("https://s.com/", *({"dst": name, "dst_host": name} for name in names))])
+    readable = sorted(name.translate(dict.fromkeys([0, 1, 2, 11, 0xFFFE, 0xFFFF], "\ufffd")) for name in names)
+    for name, level in (("g.gexf", "host"), ("g.graphml", "host"), ("g.gexf", "page")):
+        graph, _ = load(root / "run", root / name, level=level)
+        assert sorted(graph.nodes[dst]["label"] for _, dst in graph.edges) == readable
+
+
+def test_csv_has_both_tables_and_no_formula(tmp_path):
+    make_run(tmp_path / "run", [page("https://a.com/", "https://-x.com/", "https://-x.com/2")], rank_limit=0)
+    export_graph(tmp_path / "run", tmp_path, format="csv")
+    nodes, edges = (list(csv.reader((tmp_path / name).read_text().splitlines())) for name in ("nodes.csv", "edges.csv"))
+    assert nodes == [
+        ["id", "label", "pages", "in_degree", "out_degree", "pagerank"],
+        ["'-x.com", "'-x.com", "0", "1", "0", ""],
+        ["a.com", "a.com", "1", "0", "1", ""],
+    ]
+    assert edges == [
+        ["source", "target", "weight", "links", "pages", "original_pages"],
+        ["a.com", "'-x.com", "2", "2", "1", "1"],
+    ]
+
+
+def test_common_crawl_layout_has_reversed_names_in_order_and_dense_ids(tmp_path):
+    make_run(tmp_path / "run", [page("https://a.org/", "https://www.z.com/", "https://z.com/", "http://10.0.0.1/")])
+    export_graph(tmp_path / "run", tmp_path, Selection(level="host"), format="commoncrawl")
+    assert columns(tmp_path / "vertices.txt.gz") == [
+        ["0", "10.0.0.1"],
+        ["1", "com.z"],
+        ["2", "com.z.www"],
+        ["3", "org.a"],
+    ]
+    assert columns(tmp_path / "edges.txt.gz") == [["3", "0"], ["3", "1"], ["3", "2"]]
+    export_graph(tmp_path / "run", tmp_path, format="commoncrawl")
+    assert columns(tmp_path / "vertices.txt.gz") == [["0", "10.0.0.1", "1"], ["1", "com.z", "2"], ["2", "org.a", "1"]]
+
+
+def test_a_link_to_a_duplicate_goes_to_its_original(tmp_path):
+    pages = [site_page("a", "bcx"), site_page("b", "ac"), site_page("c", "ac", duplicate_of="p1"), site_page("d")]
+    cuts = (Cut("merging duplicates", nodes=1, links=2), Cut("dropping self-links", edges=1, links=1))
+    assert page_graph(tmp_path, pages) == ("abdx", ["ab", "ax", "ba"], cuts)
+    assert page_graph(tmp_path, pages, crawled_only=True) == (
+        "abd",
+        ["ab", "ba"],
+        (*cuts, Cut("--crawled-only", 1, 1, 1)),
+    )
+
+
+def test_a_url_with_content_of_its_own_stays_a_node(tmp_path):
+    pages = [site_page("a", "c"), site_page("b"), site_page("c", duplicate_of="p1"), site_page("c", "b")]
+    assert page_graph(tmp_path, pages)[:2] == ("abc", ["ac", "cb"])
+
+
+def test_the_first_copy_stands_for_an_original_in_an_earlier_run(tmp_path):
+    later = datetime(2026, 6, 1, tzinfo=UTC)
+    pages = [
+        site_page("a", "b"),
+        site_page("b", "a", duplicate_of="old", crawled_at=later),
+        site_page("c", "a", duplicate_of="old"),
+    ]
+    assert page_graph(tmp_path, pages)[:2] == ("ac", ["ac", "ca"])
+
+
+def test_what_thresholds_cut_and_what_they_keep_add_up(run, tmp_path):
+    graph, cuts = load(run, tmp_path / "g.gexf", level="host", crawled_only=True, top=20, min_links=2, min_pages=3)
+    assert [cut.rule for cut in cuts] == ["--crawled-only", "--top 20", "--min-links 2", "--min-pages 3"]
+    assert all(cut.edges for cut in cuts)
+    best = query(run, "SELECT name FROM {hosts} WHERE pages > 0 ORDER BY pagerank DESC LIMIT 20")
+    assert set(graph) == {name for (name,) in best}
+    assert min(pages for *_, pages in graph.edges.data("pages")) == 3
+    assert query(run, "SELECT (SELECT count(*) FROM {hosts}), count(*), sum(links) FROM {host_edges}") == [
+        (
+            len(graph) + sum(cut.nodes for cut in cuts),
+            graph.number_of_edges() + sum(cut.edges for cut in cuts),
+            graph.size("links") + sum(cut.links for cut in cuts),
+        )
+    ]
+
+
+def test_periods_are_summed_unless_one_is_chosen(run, tmp_path):
+    make_run(split := tmp_path / "run", random_pages(1), edges_by="month")
+    whole, summed = (load(each, tmp_path / "g.graphml")[0] for each in (run, split))
+    assert networkx.utils.graphs_equal(whole, summed)
+    year, _ = load(split, tmp_path / "g.graphml", period="2025")
+    assert [(year.size("links"),)] == query(split, "SELECT sum(links) FROM {domain_edges} WHERE period < '2026'")
+    with pytest.raises(UsageError, match="from 2025-01 to 2026-02"):
+        load(split, tmp_path / "g.graphml", period="2025-0")
+
+
+@pytest.mark.parametrize("level", ["domain", "page"])
+def test_an_empty_run_exports_an_empty_graph(tmp_path, level):
+    make_run(tmp_path / "run", [])
+    for name in EXPORT_FORMATS:
+        assert export_graph(tmp_path / "run", tmp_path / name, Selection(level=level), format=name).nodes == 0
+    assert [len(read(tmp_path / name)) for name, read in READERS.items()] == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("output", "format", "selection", "message"),
+    [
+        ("graph", None, {}, "give --format"),
+        ("graph.csv", None, {}, "give a folder"),
+        ("", "gexf", {}, "is a folder"),
+        ("g.gexf", None, {"period": "2026"}, "--edges-by"),
+        ("g.gexf", None, {"kinds": ["img"]}, "for the page graph"),
+    ],
+)
+def test_wrong_usage_writes_nothing(run, tmp_path, output, format, selection, message):
+    with pytest.raises(UsageError, match=message):
+        export_graph(run, tmp_path / output, Selection(**selection), format=format)
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_reports_what_it_cut(tmp_path, cli):
+    make_run(tmp_path / "run", [page("https://a.com/", "https://b.com/", "https://b.com/", "https://c.com/")])
+    assert cli("export", "run", "-o", "g.GEXF", "--min-links", 2, cwd=tmp_path).stderr.splitlines() == [
+        "Wrote 3 domains and 1 edge to g.GEXF",
+        "  left out by --min-links 2: 1 edge, 1 link",
+    ]

@@ -1,0 +1,166 @@
+import itertools
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import lxml.html
+import pytest
+from PIL import Image
+
+from pipeline import run
+from tests.graph.runs import make_run, page, random_pages
+from warcgraph.folder import RunFolder
+from warcgraph.report import facts, render_report
+from warcgraph.settings import Settings
+
+MARKUP = "\"'></td></svg></style><script>document.title='ran'</script><img src=x>"
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    root = tmp_path_factory.mktemp("example")
+    run([Path(__file__).parents[2] / "examples" / "crawl"], root, Settings())
+    return root
+
+
+def report_of(root, pages, **options):
+    manifest = make_run(root, pages, **options)
+    (root / "report.html").write_bytes(render_report(RunFolder(str(root)), manifest))
+    return lxml.html.parse(root / "report.html").getroot()
+
+
+def card(report, name):
+    return [[cell.text_content() for cell in row] for row in report.xpath(f"//*[@id='{name}']//tbody/tr")]
+
+
+def open_in_chromium(report, profile, *options):
+    offline = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    command = [CHROMIUM, "--headless", "--disable-gpu", "--no-first-run", f"--user-data-dir={profile}", *offline]
+    command += ["--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr", *options]
+    command += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    return subprocess.run([*command, report.as_uri()], capture_output=True, text=True, timeout=120, check=True)
+
+
+def test_the_report_shows_the_figures_of_the_run(example):
+    report = lxml.html.parse(example / "report.html").getroot()
+    totals = [report.get_element_by_id(name).text for name in ("pages", "duplicates", "domains", "errors")]
+    assert totals == ["263", "31", "43", "0"]
+    assert ["404 Not Found", "2", "0.8%"] in card(report, "statuses")
+    assert ["image/svg+xml", "6", "2.3%"] in card(report, "content-types")
+    assert ["shift_jis", "2", "0.8%"] in card(report, "charsets")
+    assert card(report, "top-domains")[0][0] == "atlas.example"
+    assert [row[:3] for row in card(report, "largest-duplicate-groups")[:2]] == [
+        ["https://shop.example/", "8", "0"],
+        ["https://news.example/", "6", "6"],
+    ]
+    assert (len(report.xpath("//svg//circle")), len(report.xpath("//svg//path"))) == (43, 128)
+    assert not report.xpath("//script | //link | //*[@src or @href]")
+
+
+def test_the_command_writes_the_same_bytes_and_keeps_the_manifest_true(example, tmp_path, cli):
+    copy = shutil.copytree(example, tmp_path / "moved")
+    manifest = json.loads((copy / "manifest.json").read_text())
+    older = RunFolder(str(copy)).write("report.html", b"from an older version")
+    next(file for file in manifest["files"] if file["path"] == "report.html").update(
+        size=older.size, crc32c=older.crc32c
+    )
+    (copy / "manifest.json").write_text(json.dumps(manifest, indent=1))
+
+    cli("report", copy, "-o", tmp_path / "elsewhere.html")
+    assert (copy / "report.html").read_bytes() == b"from an older version"
+    cli("report", copy)
+    cli("verify", copy)
+    assert (copy / "report.html").read_bytes() == (example / "report.html").read_bytes()
+    assert (tmp_path / "elsewhere.html").read_bytes() == (example / "report.html").read_bytes()
+
+
+def test_duplicate_groups_are_exact_even_where_rare_ones_are_forgotten(tmp_path, monkeypatch):
+    monkeypatch.setattr(facts, "MOST_VALUES", 30)
+    copies = [
+        page(
+            f"https://a.com/copy{n}", duplicate_of=original, duplicate_kind="exact", payload_length=500, warc_length=20
+        )
+        for n, original in enumerate(["p0"] * 5 + ["earlier run"] * 3 + [f"rare{n}" for n in range(100)])
+    ]
+    assert card(report_of(tmp_path, [page("https://a.com/"), *copies], parts=3), "largest-duplicate-groups")[:2] == [
+        ["https://a.com/", "5", "5", "2.5 kB", "100 B"],
+        ["https://a.com/copy5", "3", "3", "1.5 kB", "60 B"],
+    ]
+
+
+def test_a_very_large_run_is_sampled_and_says_so(tmp_path, monkeypatch):
+    monkeypatch.setattr(facts, "MOST_FILES", 2)
+    report = report_of(tmp_path, random_pages(1), parts=4)
+    assert "a sample of 150 pages" in report.text_content()
+    assert report.get_element_by_id("pages").text == "300"
+
+
+def test_errors_appear_by_reason_with_a_first_case(tmp_path):
+    errors = [{"reason": "too_large", "url": f"https://a.com/{n}", "message": "65 MB"} for n in range(2)]
+    errors.append({"reason": "damaged", "source_file": "x.warc", "source_offset": 1234, "message": "cut off"})
+    assert card(report_of(tmp_path, [], errors=errors), "errors-by-reason") == [
+        ["too_largehttps://a.com/0: 65 MB", "2"],
+        ["damagedx.warc, byte 1,234: cut off", "1"],
+    ]
+
+
+def test_without_ranks_the_report_says_why_and_goes_by_in_degree(tmp_path):
+    report = report_of(tmp_path, random_pages(1), rank_limit=0)
+    in_degrees = [int(row[1]) for row in card(report, "top-domains")]
+    assert in_degrees == sorted(in_degrees, reverse=True) != []
+    assert "more than --rank-limit 0" in report.text_content()
+
+
+def site(number):
+    return f"https://site-number-{number}.example/"
+
+
+@pytest.mark.parametrize(
+    ("edges", "drawn"),
+    [
+        ([], 0),
+        ([(0, 1)], 2),
+        ([(0, n) for n in range(1, 500)], 48),
+        ([(n, n + 1) for n in range(47)], 48),
+        ([(n, 9999 - n) for n in range(1000)], 48),
+        (list(itertools.permutations(range(60), 2)), 48),
+    ],
+    ids=["none", "one", "star", "chain", "pairs", "complete"],
+)
+def test_any_shape_of_graph_is_drawn_with_labels_apart(tmp_path, edges, drawn):
+    report = report_of(tmp_path, [page(site(0)), *(page(site(src), site(dst)) for src, dst in edges)])
+    labels = [(float(text.get("x")), float(text.get("y"))) for text in report.xpath("//svg//text")]
+    assert len(labels) == drawn
+    assert all(70 < x < 1010 and 0 < y < 600 for x, y in labels)
+    assert all(abs(a[0] - b[0]) > 140 or abs(a[1] - b[1]) > 12 for a, b in itertools.combinations(labels, 2))
+
+
+@needs_chromium
+def test_crawled_text_stays_text_in_a_browser(tmp_path):
+    pages = [
+        page(MARKUP, {"dst": "x", "dst_host": MARKUP}, host="<b>", content_type=MARKUP, charset=MARKUP),
+        page("https://a.com/", duplicate_of="p0"),
+    ]
+    report_of(tmp_path, pages, errors=[{"reason": MARKUP, "url": MARKUP, "message": MARKUP}])
+    done = open_in_chromium(tmp_path / "report.html", tmp_path / "profile", "--dump-dom")
+    shown = lxml.html.fromstring(done.stdout)
+    assert shown.findtext(".//title").startswith("Crawl report")
+    assert not shown.xpath("//script | //img | //svg//b")
+    assert card(shown, "charsets")[0][0] == card(shown, "largest-duplicate-groups")[0][0] == MARKUP
+    assert "CONSOLE" not in done.stderr
+
+
+@needs_chromium
+@pytest.mark.parametrize(
+    ("scheme", "background", "node"), [(1, (244, 245, 247), (221, 107, 32)), (0, (14, 17, 24), (255, 158, 87))]
+)
+def test_a_browser_paints_the_graph_in_light_and_dark(example, tmp_path, scheme, background, node):
+    options = [f"--blink-settings=preferredColorScheme={scheme}", "--window-size=1200,1000"]
+    open_in_chromium(example / "report.html", tmp_path / "profile", *options, f"--screenshot={tmp_path}/shot.png")
+    picture = Image.open(tmp_path / "shot.png").convert("RGB")
+    assert picture.getpixel((2, 2)) == background
+    assert {colour: count for count, colour in picture.getcolors(2**24)}[node] > 500
