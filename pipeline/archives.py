@@ -28,7 +28,8 @@ def run_at(spec: str) -> RunFolder | None:
 
 def archives_of(specs: Sequence[str]) -> list[str]:
     """A run stands for the files of its warc/ folder."""
-    paths, others = [], []
+    paths: list[str] = []
+    others = []
     for spec in specs:
         if not (run := run_at(spec)):
             others.append(spec)

@@ -2,7 +2,7 @@
 
 import argparse
 import functools
-import os
+import itertools
 from collections.abc import Iterator, Sequence
 
 from pipeline.archives import INPUT_HELP, DamageReport, archives_of, open_output
@@ -42,5 +42,6 @@ def _names(paths: Sequence[str]) -> list[str]:
     if len(set(names)) == len(names):
         return names
     places = [identity(path) for path in paths]
-    shared = os.path.commonprefix(places).rfind("/") + 1
-    return [place[shared:] for place in places]
+    folders = zip(*(place.split("/")[:-1] for place in places), strict=False)
+    shared = len(list(itertools.takewhile(lambda level: len(set(level)) == 1, folders)))
+    return [place.split("/", shared)[-1] for place in places]

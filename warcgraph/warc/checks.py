@@ -1,15 +1,13 @@
 """Whether an archive still holds what its checksums and digests say."""
 
 import itertools
-import zipfile
-import zlib
 from collections.abc import Iterator
 from typing import IO
 
 from warcgraph.warc import headers
 from warcgraph.warc.codings import Decoding
 from warcgraph.warc.digests import digest_matches
-from warcgraph.warc.layout import sniff
+from warcgraph.warc.layout import ZIP_FAULTS, open_zip, sniff
 from warcgraph.warc.reader import RangeReader
 from warcgraph.warc.record import Damage, Record
 
@@ -31,9 +29,9 @@ class ArchiveCheck:
                 yield f"record at byte {item.place[0]} ({headers.one_line(item.target_uri or item.type)}): {problem}"
         if (layout := sniff(self._stream)) and layout.format == "wacz":
             try:
-                if name := zipfile.ZipFile(self._stream).testzip():
+                if name := open_zip(self._stream).testzip():
                     yield f"the CRC of {name!r} does not match its content"
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+            except ZIP_FAULTS as error:
                 yield f"the ZIP file is corrupt: {error}"
 
     def _problems(self, record: Record) -> Iterator[str]:

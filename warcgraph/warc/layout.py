@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+import zlib
 from dataclasses import dataclass
 from typing import IO
 
@@ -11,6 +12,8 @@ from warcgraph.warc.source import CHUNK, FileBytes, Source, skip_blank
 
 _ARCHIVE_NAME = re.compile(r"\.(?:(?:warc|arc|wat|wet)(?:\.(?:gz|zstd?|lz4))?|wacz)(?:\.open)?$", re.IGNORECASE)
 _SUFFIXES = re.compile(r"(?:\.(?:warc|arc|wacz))?(?:\.(?:gz|zstd?|lz4))?(?:\.open)?$", re.IGNORECASE)
+ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
+_ZIP_ENTRY = b"PK\x03\x04"
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
@@ -73,24 +76,35 @@ def opening(decoder: Decoder, offset: int) -> tuple[bytes | None, Dialect | None
     return magic, None, offset
 
 
+def open_zip(stream: IO[bytes]) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(stream)
+    except zipfile.BadZipFile as error:
+        # zipfile passes off a failed read as a bad file.
+        raise error.__context__ if isinstance(error.__context__, OSError) else error from None
+
+
 def wacz_entries(stream: IO[bytes], source: Source) -> list[zipfile.ZipInfo]:
-    """The archives in a ZIP file, in file order. None are found where its directory is lost."""
-    if source[0:4] != b"PK\x03\x04":
+    """The archives in a ZIP file, in file order. None are found where its directory is lost or wrong."""
+    if source[0:4] != _ZIP_ENTRY:
         return []
     try:
-        entries = zipfile.ZipFile(stream).infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        package = open_zip(stream)
+    except ZIP_FAULTS:
         return []
+    # zipfile overlooks bytes before and after the package, and those may be records.
+    entries, last = package.infolist(), len(source) - len(package.comment) - 22
+    if min((entry.header_offset for entry in entries), default=-1) != 0 or source[last : last + 4] != b"PK\x05\x06":
+        return []
+    is_wacz = "datapackage.json" in package.namelist()
     wanted = (
         entry
         for entry in entries
         if not entry.is_dir() and not entry.filename.startswith("__MACOSX/")
-        if looks_like_archive_name(entry.filename)
-        or (entry.filename.startswith("archive/") and any(other.filename == "datapackage.json" for other in entries))
+        if looks_like_archive_name(entry.filename) or (is_wacz and entry.filename.startswith("archive/"))
     )
     found = sorted(wanted, key=lambda entry: entry.header_offset)
-    is_sound = all(e.header_offset >= 0 and source[e.header_offset : e.header_offset + 4] == b"PK\3\4" for e in found)
-    return found if is_sound else []
+    return found if all(source[e.header_offset : e.header_offset + 4] == _ZIP_ENTRY for e in found) else []
 
 
 def entry_span(source: Source, entry: zipfile.ZipInfo) -> tuple[int, int]:

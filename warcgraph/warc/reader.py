@@ -4,11 +4,10 @@ import shutil
 import tempfile
 import weakref
 import zipfile
-import zlib
 from collections.abc import Iterator
 from typing import IO
 
-from warcgraph.warc.layout import entry_span, wacz_entries
+from warcgraph.warc.layout import ZIP_FAULTS, entry_span, open_zip, wacz_entries
 from warcgraph.warc.record import Damage, Record
 from warcgraph.warc.scanner import Scanner, Spool
 from warcgraph.warc.source import FileBytes
@@ -88,9 +87,9 @@ class RangeReader:
         problem: tuple[str, str, str | None] | None = None
         unpacked = tempfile.TemporaryFile()  # noqa: SIM115
         try:
-            with zipfile.ZipFile(self._stream) as package, package.open(entry) as packed:
+            with open_zip(self._stream) as package, package.open(entry) as packed:
                 shutil.copyfileobj(packed, unpacked, 1 << 16)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
+        except ZIP_FAULTS as error:
             problem = "bad_compression", str(error), None
         source, number = FileBytes(unpacked), 0
         # Large records read from the file for as long as they live.
