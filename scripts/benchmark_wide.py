@@ -1,0 +1,140 @@
+"""Every command, mode and kind of input, each beside what it should be compared with.
+
+uv run scripts/benchmark_wide.py WORK_DIR [GROUP...] [--pages 20000] [--rounds 3]
+"""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import odd_inputs
+from measuring import SHARED, WARCGRAPH, Command, compare, describe_machine, make_crawl
+
+WATCHER = """[[watchers]]
+name = "headings"
+select = "h1, h2"
+fields = { text = ":scope", link = { select = "a", attribute = "href" } }
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    work: Path
+    pages: int
+
+    @property
+    def shards(self) -> list[Path]:
+        return make_crawl(self.work, self.pages)
+
+    @property
+    def output(self) -> Path:
+        return self.work / "out"
+
+    def run(self, *arguments: str | Path) -> Command:
+        return [WARCGRAPH, "run", *arguments, "-o", self.output]
+
+    def script(self, *archives: Path) -> Command:
+        return [sys.executable, SHARED / "bench/links_script.py", self.output, *archives]
+
+    def made(self, make: Callable[[list[Path], Path], None]) -> list[Path]:
+        """The files that `make` derives from the crawl; made once."""
+        folder = self.work / f"{make.__name__}-{self.pages}"
+        if not folder.exists():
+            draft = folder.with_suffix(".draft")
+            draft.mkdir(exist_ok=True)
+            make(self.shards, draft)
+            draft.rename(folder)
+        return sorted(folder.iterdir())
+
+
+def start_up(bench: Bench) -> dict[str, Command]:
+    archive, page = bench.made(odd_inputs.ten_pages)
+    return {
+        "import apache_beam": [sys.executable, "-c", "import apache_beam"],
+        "run, 10 pages": bench.run(archive),
+        "parse": [WARCGRAPH, "parse", page, "--url", "https://example.org/"],
+        "normalize": [WARCGRAPH, "normalize"],
+        "run --help": [WARCGRAPH, "run", "--help"],
+    }
+
+
+def modes(bench: Bench) -> dict[str, Command]:
+    (config := bench.work / "watcher.toml").write_text(WATCHER)
+    options = ["--digest bubing", "--digest exact", "--digest none", "--hash sha256", "--annotate headers"]
+    options += ["--duplicates revisit", "--no-warc", "--text"]
+    return {
+        "default": bench.run(*bench.shards),
+        **{option: bench.run(*bench.shards, *option.split()) for option in options},
+        "one watcher": bench.run(*bench.shards, "--config", config),
+    }
+
+
+def interfaces(bench: Bench) -> dict[str, Command]:
+    inputs, output = [str(shard) for shard in bench.shards], str(bench.output)
+    own_pipeline = (
+        "import os, apache_beam as beam, warcgraph; from pipeline.graph import build_graph\n"
+        "from apache_beam.runners.portability.fn_api_runner import FnApiRunner\n"
+        "with beam.Pipeline(FnApiRunner(), argv=[f'--direct_num_workers={os.cpu_count()}']) as pipeline:\n"
+        f"    build_graph(pipeline, warcgraph.Job({output!r}), {inputs})"
+    )
+    return {
+        "command line": bench.run(*bench.shards),
+        "pipeline.run": [sys.executable, "-c", f"import pipeline; pipeline.run({inputs}, {output!r})"],
+        "transforms": [sys.executable, "-c", own_pipeline],
+    }
+
+
+def formats(bench: Bench) -> dict[str, Command]:
+    makers = (
+        odd_inputs.one_file,
+        odd_inputs.one_gzip_stream,
+        odd_inputs.plain,
+        odd_inputs.zstd,
+        odd_inputs.arc,
+        odd_inputs.wacz,
+    )
+    others = {make.__name__.replace("_", " "): bench.run(*bench.made(make)) for make in makers}
+    return {"8 shards": bench.run(*bench.shards), **others}
+
+
+def beside_script(make: Callable[[list[Path], Path], None]) -> Callable[[Bench], dict[str, Command]]:
+    return lambda bench: {"links_script.py": bench.script(*bench.made(make)), "warcgraph": bench.run(*bench.made(make))}
+
+
+def index(bench: Bench) -> dict[str, Command]:
+    return {
+        "cdxj-indexer": [shutil.which("uvx") or "uvx", "cdxj-indexer", "--sort", *bench.shards],
+        "warcgraph index": [WARCGRAPH, "index", *bench.shards],
+    }
+
+
+def growth(bench: Bench) -> dict[str, Command]:
+    return {f"{pages:,} pages": bench.run(*make_crawl(bench.work, pages)) for pages in (bench.pages, 10 * bench.pages)}
+
+
+GROUPS = {group.__name__: group for group in (start_up, modes, interfaces, formats, index, growth)} | {
+    make.__name__: beside_script(make)
+    for make in (odd_inputs.tiny_files, odd_inputs.mostly_images, odd_inputs.legacy_charsets, odd_inputs.hostile_pages)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("work", type=Path, help="where the inputs are made, once, and the output goes")
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)} (default: all)")
+    parser.add_argument("--pages", type=int, default=20_000)
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    bench = Bench(args.work, args.pages)
+    print(f"Median of {args.rounds}; {describe_machine()}\n")
+    for name in args.groups or GROUPS:
+        commands = GROUPS[name](bench)
+        print(f"{name}\n")
+        compare(commands, args.rounds, bench.output)
+
+
+if __name__ == "__main__":
+    main()

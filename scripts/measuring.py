@@ -1,0 +1,79 @@
+"""Timing whole commands side by side, for the benchmarks."""
+
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+WARCGRAPH = Path(sys.executable).with_name("warcgraph")
+
+Command = Sequence[str | Path]
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    """The peak resident size of the largest process."""
+
+
+def compare(commands: Mapping[str, Command], rounds: int, output: Path) -> dict[str, Timing]:
+    """Medians, printed as a table. The commands take turns, so that a slow minute hits all of them."""
+    runs: dict[str, list[Timing]] = {name: [] for name in commands}
+    for _ in range(rounds):
+        for name, command in commands.items():
+            shutil.rmtree(output, ignore_errors=True)
+            os.sync()  # The last command's writes are not this one's cost.
+            runs[name].append(_time(command))
+    medians = {
+        name: Timing(
+            statistics.median(run.seconds for run in timings),
+            statistics.median(run.cpu_seconds for run in timings),
+            max(run.megabytes for run in timings),
+        )
+        for name, timings in runs.items()
+    }
+    first = next(iter(medians.values()))
+    print("| | Wall time | Against the first | CPU time | Largest process |\n|---|--:|--:|--:|--:|")
+    for name, each in medians.items():
+        times = f"{each.seconds:.2f} s | {each.seconds / first.seconds:.2f} | {each.cpu_seconds:.1f} s"
+        print(f"| {name} | {times} | {each.megabytes:.0f} MB |", flush=True)
+    print()
+    return medians
+
+
+def _time(command: Command) -> Timing:
+    with tempfile.TemporaryFile() as messages:
+        started = time.perf_counter()
+        process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=messages)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode:
+            messages.seek(0)
+            sys.exit(f"{command} failed:\n{messages.read().decode(errors='replace')}")
+    return Timing(
+        seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    )
+
+
+def make_crawl(work: Path, pages: int) -> list[Path]:
+    """Eight shards of real pages, made once."""
+    folder = work / f"crawl-{pages}"
+    if not (folder / "truth.json").exists():
+        make = [sys.executable, SHARED / "bench/make_crawl.py", SHARED / "data/pages", folder, "--pages", str(pages)]
+        subprocess.run(make, check=True)
+    return sorted(folder.glob("*.warc.gz"))
+
+
+def describe_machine() -> str:
+    return f"{os.cpu_count()} {platform.machine()} cores, {platform.system()}, Python {platform.python_version()}"
