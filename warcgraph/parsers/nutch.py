@@ -31,9 +31,7 @@ def read_parse_plugins(path: str) -> tuple[dict[str, list[str]], dict[str, str]]
     file = storage.redact(path)
     root = _parse(path, file)
     _check_children(root, file)
-    aliases = {
-        _attribute(alias, "name", file): _attribute(alias, "extension-id", file) for alias in root.iter("alias")
-    }
+    aliases = {_attribute(alias, "name", file): _attribute(alias, "extension-id", file) for alias in root.iter("alias")}
     types: dict[str, list[str]] = {}
     unavailable: dict[str, None] = {}
     for mime_type in root.iter("mimeType"):
@@ -75,7 +73,7 @@ def _in_order(mime_type: etree._Element, file: str) -> list[etree._Element]:
     plugins: list[etree._Element] = []
     for plugin in mime_type:
         order = plugin.get("order", "").strip() or str(len(plugins) + 1)
-        if not order.isdecimal() or not 1 <= int(order[:9]):
+        if not order.isdecimal() or not int(order[:9]) >= 1:
             raise UsageError(f"{_place(file, plugin)}: order must be a whole number from 1, not {order!r}")
         plugins.insert(int(order[:9]) - 1, plugin)
     return plugins

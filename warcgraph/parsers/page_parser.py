@@ -117,7 +117,9 @@ class PageParser:
 def parse_html(html: bytes | str, url: str, settings: Settings | None = None) -> ParsedPage:
     """One page. For many, keep a `PageParser`."""
     if isinstance(html, str):
-        return PageParser(settings).parse(Response(url, storable(html).encode(), content_type="text/html;charset=utf-8"))
+        return PageParser(settings).parse(
+            Response(url, storable(html).encode(), content_type="text/html;charset=utf-8")
+        )
     return PageParser(settings).parse(Response(url, html))
 
 

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from lxml.etree import _Element
 
 _CHUNK_SIZE = 65_536
-_NAMED_OR_BARE_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\w+;|(?:amp|lt|gt|quot|apos);)(\w{1,32};)?", re.S)
+_NAMED_OR_BARE_AMPERSAND = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\w+;|(?:amp|lt|gt|quot|apos);)(\w{1,32};)?", re.S
+)
 
 
 def charset_of_xml(body: bytes, content_type: str | None) -> str:

@@ -12,6 +12,9 @@ _HREF = attrgetter("href")
 _OUTER_SPACE = "".join(map(chr, range(0x21)))
 _QUERY = re.compile(r"([^?#]*+\?)([^#]*+)(.*)", re.DOTALL)
 _ESCAPED_IN_QUERY = re.compile(rb"[^!$-~]")
+_AUTHORITY = re.compile(r"\s*+(?:\w++:)?[/\\]{2,}+[^/\\?#]*")
+_UP_TO_PATHS_END = re.compile("[^:]++:/[^?#]*")
+_MASK = "masked-punycode-prefix-"
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HAS_UTF_8_QUERY = re.compile("(?!(?:https?|ftp|file):)[a-z][a-z0-9+.-]*:", re.IGNORECASE | re.ASCII)
 
@@ -33,10 +36,9 @@ class Resolver:
 
     def __init__(self, base: str, charset: str | None = None) -> None:
         self._encode = _query_encoder(charset)
-        try:
-            self._join = can_ada.parse(without_surrogates(base)).__add__
-        except ValueError:
-            self._join = can_ada.parse
+        parsed = _parse(without_surrogates(base))
+        self._base = parsed.href if parsed else ""
+        self._join = parsed.__add__ if parsed else can_ada.parse
 
     def resolve(self, target: str) -> str | None:
         """The serialized URL, of any scheme; None where the target is invalid."""
@@ -44,17 +46,28 @@ class Resolver:
 
     def resolve_all(self, targets: Sequence[str]) -> list[str]:
         """Like `resolve`, with the empty string for an invalid target."""
-        pending = iter(targets)
-        if self._encode or not _is_encodable("".join(targets)):
-            pending = (each if each.isascii() else self._with_encoded_query(each) for each in targets)
+        written = "".join(targets)
+        if self._encode or not _is_encodable(written):
+            targets = [each if each.isascii() else self._with_encoded_query(each) for each in targets]
         urls: list[str] = []
+        pending = iter(targets)
+        has_mask = _MASK in self._base
         # The loop over targets runs in C, and goes on after the one that raised.
         while len(urls) < len(targets):
             try:
                 urls.extend(map(_HREF, map(self._join, pending)))
             except ValueError:
-                urls.append("")
+                urls.append(second_try := self._resolve_masked(targets[len(urls)]))
+                has_mask |= bool(second_try)
+        if has_mask or "^" in written or "^" in self._base:
+            return list(map(_brought_up_to_date, urls))
         return urls
+
+    def _resolve_masked(self, target: str) -> str:
+        try:
+            return self._join(_mask_punycode(target)).href
+        except ValueError:
+            return ""
 
     def _with_encoded_query(self, target: str) -> str:
         target = without_surrogates(target)
@@ -71,16 +84,38 @@ def trim(target: str) -> str:
 
 def authority_and_host(url: str) -> tuple[str | None, str | None]:
     """`https://example.org:8443` and `example.org`; None for both where the URL has no host."""
-    try:
-        parsed = can_ada.parse(url)
-    except ValueError:
+    parsed = _parse(url)
+    if not parsed or not parsed.hostname:
         return None, None
-    return (f"{parsed.protocol}//{parsed.host}", parsed.hostname) if parsed.hostname else (None, None)
+    return f"{parsed.protocol}//{parsed.host}".replace(_MASK, "xn--"), parsed.hostname.replace(_MASK, "xn--")
 
 
 def without_surrogates(url: str) -> str:
     """Bytes that `surrogateescape` stands in for become the escapes that a browser sends for them."""
     return url if url.isascii() else _SURROGATE.sub(_escape_surrogate, url)
+
+
+def _parse(url: str) -> can_ada.URL | None:
+    try:
+        return can_ada.parse(url)
+    except ValueError:
+        masked = _mask_punycode(url)
+        return can_ada.parse(masked) if can_ada.can_parse(masked) else None
+
+
+def _mask_punycode(url: str) -> str:
+    """The standard no longer checks the Punycode of an ASCII host, but can-ada 3.0 does."""
+    found = _AUTHORITY.match(url)
+    if not found or not found[0].isascii():
+        return url
+    return re.sub("(?i)xn--", _MASK, found[0]) + url[found.end() :]
+
+
+def _brought_up_to_date(url: str) -> str:
+    """Without the mask, and with `^` escaped in the path, which can-ada 3.0 does not do yet."""
+    url = url.replace(_MASK, "xn--")
+    found = _UP_TO_PATHS_END.match(url)
+    return found[0].replace("^", "%5E") + url[found.end() :] if found else url
 
 
 def _is_encodable(text: str) -> bool:

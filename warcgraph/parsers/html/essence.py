@@ -16,7 +16,8 @@ _EMBEDDING = (
     *("img", "source", "video", "audio", "track", "iframe", "frame", "object", "embed", "image"),
     *("amp-img", "amp-video", "amp-audio", "amp-iframe"),
 )
-_EMBEDDING_BY_ATTRIBUTE = "[data-src]:not(img),input[src]"
+# Not the formatting elements, which the parser copies into each paragraph while they are open.
+_EMBEDDING_BY_ATTRIBUTE = "[data-src]:not(img,a,b,big,code,em,font,i,nobr,s,small,strike,strong,tt,u),input[src]"
 _ADDRESS = re.compile(r"src|srcset|srcdoc|data|poster|(xlink:)?href|data-(.*-)?(src|srcset|original|lazy|poster)(-.*)?")
 _ADDRESS_PARAMETERS = ("movie", "src", "url", "filename")
 _AS_SPACE = bytes.maketrans(b"\t\n\f\r", b"    ")
@@ -47,7 +48,7 @@ def content_essence(document: Document, outline: Outline, status: int | None) ->
         parts += [f"\0{script.text.strip()}" for script in outline.scripts if _holds_json(script.attr("type"))]
     else:
         parts += [f"\0{script.attr('src')} {script.text.strip()}" for script in outline.scripts]
-        parts += [template.inner_html for template in outline.templates]
+        parts += [template.text.strip() for template in outline.templates]
     # On bytes, this takes less than half the time of `str.split` and `join`.
     joined = "\0".join(filter(None, parts)).replace("\xa0", " ").encode()
     return _SPACES.sub(b" ", joined.translate(_AS_SPACE))

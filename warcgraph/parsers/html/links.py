@@ -57,7 +57,7 @@ def _prepare_anchors(document: Document) -> None:
     separate(inside)
     # The text of a link inside a link is the inner one's alone. Otherwise it is read once for each level.
     for element in reversed(inside):
-        if element.tag == "a" and element.attr("href") is not None:
+        if element.tag == "a" and ("href" in element.attrs or "xlink:href" in element.attrs):
             element.replace_with(Text(" "))
 
 

@@ -47,7 +47,7 @@ def take_outline(document: Document) -> Outline:
 def _take_templates(document: Document) -> list[Element]:
     """A template is inert, unless it declares a shadow root, which a browser shows without scripts."""
     inert = []
-    for template in reversed(list(document.iter_elements("template"))):
+    for template in list(document.iter_elements("template")):
         if (template.attr("shadowrootmode") or "").lower() in ("open", "closed"):
             content = template[0] if len(template) and isinstance(template[0], DocumentFragment) else template
             template.replace_with(*content.children)
