@@ -64,10 +64,9 @@ def _links(element: "_Element", title: str | None) -> Iterator[tuple["_Element",
     """Each link with the element that holds it."""
     has_page = False
     for child in element.iterchildren("{*}link", "{*}enclosure"):
-        if local_name(child) == "enclosure":
-            target, rel = child.get("url"), "enclosure"
-        else:
-            target, rel = child.get("href", child.text), child.get("rel")
+        is_enclosure = local_name(child) == "enclosure"
+        target = child.get("url") if is_enclosure else child.get("href", child.text)
+        rel = "enclosure" if is_enclosure else child.get("rel")
         if target is not None:
             is_page = rel in (None, "alternate")
             has_page |= is_page

@@ -48,10 +48,10 @@ class LinkRules:
                 reasons[place] = "fragment" if start else "empty"
         for place in reasons:
             kept[place] = False
-        dsts = tuple(self._normalizer.normalize_all(list(compress(urls, kept))))
-        links = Links(dsts, tuple(compress(kinds, kept)), tuple(compress(anchors, kept)), tuple(compress(rels, kept)))
-        left_out = Counter(reasons.values())
+        dsts = self._normalizer.normalize_all(list(compress(urls, kept)))
         if not all(dsts):  # A replacement of the normalizer has deleted a whole URL.
-            left_out["invalid"] += dsts.count("")
-            links = Links(*(tuple(compress(column, dsts)) for column in (dsts, links.kind, links.anchor, links.rel)))
-        return links, left_out
+            for place in compress(list(compress(places, kept)), map(not_, dsts)):
+                kept[place], reasons[place] = False, "invalid"
+            dsts = list(filter(None, dsts))
+        columns = (tuple(compress(column, kept)) for column in (kinds, anchors, rels))
+        return Links(tuple(dsts), *columns), Counter(reasons.values())
