@@ -22,7 +22,9 @@ _WAYS_TO_SHIP_CODE = (
 )  # fmt: skip
 _OWN_PACKAGES = ("pipeline", "transforms", "warcgraph")
 _SKIP_PIP_FREEZE = "disable_logging_submission_environment"
-_IDLE_WARNINGS = ("Unparseable argument", "Really starting", "Really destroying", "Waiting for grpc channel")
+_IDLE_WARNINGS = re.compile(
+    "Unparseable argument|Really (starting|destroying)|Waiting for grpc|This .*put type hint|.*: client cancelled$"
+)
 _PYTHON_ERROR = re.compile(r"^(?:\w+\.)*\w*(?:Error|Lost): .*", re.MULTILINE)
 
 
@@ -63,17 +65,18 @@ def check_paths(paths: Iterable[str], options: PipelineOptions) -> None:
         _object(given, f"Dataflow's workers cannot reach {local[0]}; use gs://, s3:// or, for inputs, https://")
 
 
+def _is_news(record: logging.LogRecord) -> bool:
+    return not _IDLE_WARNINGS.match(record.getMessage())
+
+
 @contextlib.contextmanager
 def _without_idle_warnings() -> Iterator[None]:
     """Beam warns of its job server's every step, and shows options that only the runner knows, values included."""
-
-    def is_news(record: logging.LogRecord) -> bool:
-        return not str(record.msg).startswith(_IDLE_WARNINGS)
-
+    logging.getLogger("apache_beam.utils.subprocess_server").addFilter(_is_news)  # For good: it speaks at exit.
     with contextlib.ExitStack() as stack:
-        for name in ("", "apache_beam.options.pipeline_options", "apache_beam.utils.subprocess_server"):
-            logging.getLogger(name).addFilter(is_news)
-            stack.callback(logging.getLogger(name).removeFilter, is_news)
+        for logger in map(logging.getLogger, ("", "apache_beam.options.pipeline_options")):
+            logger.addFilter(_is_news)
+            stack.callback(logger.removeFilter, _is_news)
         yield
 
 
@@ -139,6 +142,9 @@ def _portable_defaults(given: dict[str, Any]) -> list[str]:
     if _is_embedded_flink(given):
         slots = given["parallelism"] if given["parallelism"] > 0 else os.cpu_count()
         defaults += [f"--parallelism={slots}", f"--sdk_worker_parallelism={slots}"]
+    elif _is(given, "flink"):
+        # By default, one lost machine fails a batch job.
+        defaults += ["--number_of_execution_retries=3", "--execution_retry_delay=10000"]
     if _is(given, "flink"):
         defaults += [
             "--execution_mode_for_batch=BATCH_FORCED",  # Pipelined exchanges can deadlock where the graph forks.
@@ -181,6 +187,5 @@ def _submit(pipeline: beam.Pipeline, given: dict[str, Any]) -> bool:
 def _cause(error: Exception) -> str:
     """A worker's own last word, out of the Java and Python traces around it."""
     found = _PYTHON_ERROR.findall(str(error))
-    return " ".join(
-        (found[-1] if found else str(error) or type(error).__name__).partition(" [while running")[0].split()
-    )
+    cause = found[-1] if found else str(error) or type(error).__name__
+    return " ".join(re.sub(r"^warcgraph\.\S+: | \[while running.*", "", cause).split())

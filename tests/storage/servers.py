@@ -41,6 +41,7 @@ class FileHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         site = self.server
         site.requests.append((self.path, self.headers))
+        site.clients.add(self.client_address)
         fault = next(site.faults, None)
         body = site.files.get(self.path.partition("?")[0])
         if fault == "hang up":
@@ -93,6 +94,7 @@ class FileHandler(BaseHTTPRequestHandler):
 def site():
     with serving(FileHandler) as server:
         server.files, server.requests, server.faults = {}, [], iter(())
+        server.clients = set()
         server.error_headers = {"Retry-After": 0}
         server.url = f"http://127.0.0.1:{server.server_port}"
         yield server

@@ -33,7 +33,7 @@ def test_other_paths_stay_as_they_are(path):
     assert storage.redact(path) == path
 
 
-@pytest.mark.parametrize("query", ["k={}", "key={}", "{}", "{}==", "doc={}&token=1"])
+@pytest.mark.parametrize("query", ["k={}", "key={}", "{}", "{}==", "doc={}&token=1", "token={}", "design={}", "st={}"])
 def test_a_value_that_may_be_secret_is_hidden_but_still_tells_files_apart(query):
     first, second = (storage.redact(f"https://host/get?{query.format(value)}") for value in ("zzz1", "zzz2"))
     assert first != second

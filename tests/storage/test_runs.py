@@ -75,11 +75,11 @@ def test_a_list_of_paths_on_a_shaky_server_equals_a_local_run_and_shows_no_secre
 
     done = cli("run", f"@{base}/warc.paths.gz", "--base-url", f"{base}/?token={SECRET}", "-o", tmp_path)
 
-    assert (found := placeless(tmp_path)) == expected
+    assert placeless(tmp_path) == expected
     assert all(path.endswith(f"?token={SECRET}") for path, _ in site.requests if "crawl-data" in path)
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     assert manifest["inputs"][0]["path"] == f"{site.url}/crawl-data/large.warc.gz"
-    shown = [done.stderr, manifest, (tmp_path / "report.html").read_text(), contents(tmp_path), found]
+    shown = [done.stderr, manifest, (tmp_path / "report.html").read_text(), contents(tmp_path)]
     assert SECRET not in repr(shown)
 
 

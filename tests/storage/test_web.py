@@ -2,6 +2,10 @@ import itertools
 import logging
 import os
 import random
+import shutil
+import ssl
+import subprocess
+import sys
 import time
 import traceback
 
@@ -144,3 +148,23 @@ def test_credentials_reach_the_server_but_no_log_or_error(site, url, waits, capl
 def test_the_web_cannot_be_written(url):
     with pytest.raises(UsageError, match="read-only"):
         storage.create(url)
+
+
+def test_look_ups_share_a_connection(site, url):
+    assert len({storage.stat(url) for _ in range(5)}) == 1
+    assert len(site.clients) == 1
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
+def test_https_needs_a_trusted_certificate(site, url, tmp_path):
+    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(["openssl", *request.split(), "-keyout", "key", "-out", "cert"], cwd=tmp_path, check=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    site.get_request = lambda: (context.wrap_socket(site.socket.accept()[0], server_side=True), None)
+    secure = url.replace("http:", "https:")
+    with pytest.raises(OSError, match=r"cannot connect.*certificate"):
+        read(secure)
+    script = "import sys; from warcgraph import storage; sys.stdout.buffer.write(storage.open_file(sys.argv[1]).read())"
+    trusting = os.environ | {"SSL_CERT_FILE": str(tmp_path / "cert")}
+    assert subprocess.check_output([sys.executable, "-c", script, secure], env=trusting) == SMALL

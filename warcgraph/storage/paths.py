@@ -7,11 +7,14 @@ _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
 _WEB = ("http", "https")
 # The second form takes in a password with an unescaped "/", "?" or "#", where it cannot be a port.
 _USER_INFO = re.compile(r"\A(?:[^/?#]*@|[^/?#:\[]*:(?!\d*(?:[/?#]|\Z))[^@]*@)")
-_SIGNING_PARAMETER = re.compile(
-    r".*(sig|token|key.?(pair.?)?id|(api|access|app).?key|auth|cred|secret|pass|pwd|session|expir|policy|hmac|jwt).*"
-    r"|x-(amz|goog|oss)-.*|googleaccessid|s[eiprstv]|s(pr|rt|ip|dd)|sk(oid|tid|[estv])",
+_SIGNATURE = re.compile(
+    r"x-(amz|goog|oss)-.*|sig(nature)?|expires|policy|key-pair-id|(aws|oss)accesskeyid|googleaccessid"
+    r"|(.*[_-])?(secret|password|passwd|pwd)",
     re.IGNORECASE,
 )
+_AZURE_SIGNATURE = re.compile(r"s[eiprstv]|s(pr|rt|ip|dd)|sk(oid|tid|[estv])")
+_TOKEN = re.compile(r".*token|(api|access)[_-]?key|auth(orization)?|jwt|hmac", re.IGNORECASE)
+_FILE_NAME = re.compile(r"/[^/]*\.(w?arc|wacz|gz|zst|lz4|bz2|xz|zip|json|parquet|txt|toml|xml)\Z", re.IGNORECASE)
 _NAMING_PARAMETER = re.compile(r"id|file(name)?|name|path|version(id)?|generation|download|format|alt", re.IGNORECASE)
 _HASHED = re.compile(r"~[0-9a-f]{12}")
 
@@ -62,18 +65,25 @@ def redact(path: str) -> str:
     rest = _USER_INFO.sub("", rest)
     if is_web(path):
         rest, _, query = rest.partition("#")[0].partition("?")
-        if kept := "&".join(filter(None, map(_redact_parameter, query.split("&")))):
-            rest += f"?{kept}"
+        dropped = [_SIGNATURE]
+        if re.search("(^|&)sig=", query):
+            dropped.append(_AZURE_SIGNATURE)
+        if _FILE_NAME.search(rest):  # In /download?token=X, the token may be what names the file.
+            dropped.append(_TOKEN)
+        kept = [
+            _hide_value(parameter)
+            for parameter in query.split("&")
+            if parameter and not any(names.fullmatch(parameter.partition("=")[0]) for names in dropped)
+        ]
+        rest += f"?{'&'.join(kept)}" if kept else ""
     return f"{scheme}://{rest}"
 
 
-def _redact_parameter(parameter: str) -> str:
+def _hide_value(parameter: str) -> str:
     name, mark, value = parameter.partition("=")
     if not value.strip("="):
         name, mark, value = "", "", parameter
-    if _SIGNING_PARAMETER.fullmatch(name):
-        return ""
-    if not value or _NAMING_PARAMETER.fullmatch(name) or _HASHED.fullmatch(value):
+    if _NAMING_PARAMETER.fullmatch(name) or _HASHED.fullmatch(value):
         return parameter
     # It may be a secret, and it may be all that tells two files apart.
     from hashlib import blake2b

@@ -20,7 +20,7 @@ from warcgraph.storage.remote_file import Chunks, open_remote
 from warcgraph.storage.retries import changed, failure, passing_failure, with_retries
 
 _PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
-_CONTENT_RANGE = re.compile(r"bytes (?:(\d+)-\d+|\*)/(\d+)", re.IGNORECASE)
+_CONTENT_RANGE = re.compile(r"bytes (?:(\d+)--?\d+|\*)/(\d+)", re.IGNORECASE)
 
 _hosts_that_answered: set[bytes] = set()
 
