@@ -59,7 +59,8 @@ def run_on_cluster(build: Callable[[beam.Pipeline], None], options: PipelineOpti
 
 def check_paths(paths: Iterable[str], options: PipelineOptions) -> None:
     """Refuse inputs and folders that the runner's workers cannot see."""
-    given = options.get_all_options()
+    with _without_idle_warnings():
+        given = options.get_all_options()
     local = [path for path in paths if storage.is_local(storage.plain(path))]
     if local and _is(given, "dataflow"):
         _object(given, f"Dataflow's workers cannot reach {local[0]}; use gs://, s3:// or, for inputs, https://")

@@ -34,17 +34,19 @@ def run(
     storage_options = {name: beam.given[name] for name in storage.OPTION_NAMES if name in beam.given}
     job = Job(output, settings or Settings(), options.overwrite, options.page_timeout, storage_options)
     specs = as_list(inputs)
-    check_job(job)
+    is_dry_run = not beam.is_local and bool(beam.given.get("dry_run"))
+    check_job(job, offline=is_dry_run)
     if beam.is_local:
         run_locally(job, specs, base_url, options.workers or beam.direct_workers, beam, progress)
         return job.folder.manifest()
 
     if options.workers:
         raise UsageError("--workers is for local runs; size a cluster job with its runner's options")
-    check_inputs(specs, base_url)
+    paths = check_inputs(specs, base_url, offline=is_dry_run)
     import_beam()
-    from pipeline.cluster import run_on_cluster
+    from pipeline.cluster import check_paths, run_on_cluster
     from pipeline.graph import build_graph
 
+    check_paths([*paths, job.folder.root, *job.settings.seen], beam.pipeline_options())
     finished = run_on_cluster(lambda pipeline: build_graph(pipeline, job, specs, base_url), beam.pipeline_options())
     return job.folder.manifest() if finished else None

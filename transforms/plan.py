@@ -25,7 +25,7 @@ class PlanParts(Stage):
         if isinstance(inputs, Plan):
             self._inputs: Plan | list[InputSpec] = inputs
         else:
-            check_job(job)
+            check_job(job, offline=True)  # Building a graph makes no request; the worker that plans checks the rest.
             self._inputs = for_workers(inputs)
 
     def expand(self, begin: beam.pvalue.PBegin) -> beam.PCollection:

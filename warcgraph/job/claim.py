@@ -28,19 +28,21 @@ _OUR_NAMES = re.compile(
 )
 
 
-def check_job(job: Job) -> None:
-    """Everything that can be refused without looking at the inputs."""
+def check_job(job: Job, offline: bool = False) -> None:
+    """Everything that can be refused without looking at the inputs; if `offline`, nor at remote folders."""
     folder = job.folder
     place = storage.redact(folder.root)
     if storage.is_web(folder.root):
         raise UsageError(f"cannot write to {place}: use a folder, s3:// or gs://")
     if storage.is_local(folder.root) and os.path.exists(folder.root) and not os.path.isdir(folder.root):
         raise UsageError(f"{place} is a file; the output must be a folder")
+    extra_columns(job.settings)
+    if offline and not all(map(storage.is_local, (folder.root, *job.settings.seen))):
+        return
     if folder.exists(MANIFEST):
         folder.manifest()  # Someone else's manifest.json is refused here, and never overwritten.
         if not job.overwrite:
             raise UsageError(f"{place} holds a finished run; add --overwrite to replace it")
-    extra_columns(job.settings)
     check_seen(job)
 
 

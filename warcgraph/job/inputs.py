@@ -42,14 +42,17 @@ def find_inputs(specs: Sequence[InputSpec], base_url: str | None = None, aside: 
     return FoundInputs(tuple(reversed(archives.values())), len(skipped))
 
 
-def check_inputs(specs: Sequence[InputSpec], base_url: str | None) -> None:
-    """What can be refused before a cluster job is submitted, without a request for each of a list's paths."""
+def check_inputs(specs: Sequence[InputSpec], base_url: str | None, offline: bool = False) -> list[str]:
+    """Refuses what it can before a cluster job is submitted, without a request for each path; returns the paths."""
     if not specs:
         raise UsageError("no input is given")
-    for spec in specs:
-        for path, place in _entries(spec, base_url):
-            if not place and storage.is_local(path):
-                _expand(path, place, aside=())
+    if offline:
+        specs = [spec for spec in specs if isinstance(spec, PathList) or storage.is_local(os.fspath(spec).lstrip("@"))]
+    entries = [entry for spec in specs for entry in _entries(spec, base_url)]
+    for path, place in entries:
+        if not place and storage.is_local(path):
+            _expand(path, place, aside=())
+    return [path for path, _ in entries]
 
 
 def for_workers(specs: Sequence[InputSpec] | InputSpec) -> list[InputSpec]:
