@@ -11,10 +11,11 @@ def tool():
     def locate(package, program):
         if not shutil.which("uv"):
             pytest.skip(f"needs uv, to run {package}")
-        command = ["uv", "tool", "run", "--python", "3.11", "--with", "setuptools<80", "--from", package, "python"]
-        done = subprocess.run([*command, "-c", "import sys; print(sys.prefix)"], capture_output=True, text=True)
-        if done.returncode:
-            pytest.skip(f"cannot install {package}: {done.stderr[-200:]}")
-        return f"{done.stdout.strip()}/bin/{program}"
+        for where in (["--offline"], []):
+            command = ["uv", "tool", "run", *where, "--python", "3.11", "--with", "setuptools<80", "--from", package]
+            done = subprocess.run([*command, "python", "-c", "import sys; print(sys.prefix)"], capture_output=True)
+            if done.returncode == 0:
+                return f"{done.stdout.decode().strip()}/bin/{program}"
+        pytest.skip(f"cannot install {package}: {done.stderr[-200:]}")
 
     return locate

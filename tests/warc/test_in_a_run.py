@@ -63,6 +63,22 @@ def test_every_real_archive_gives_its_records_or_an_error_row(shared, cli, tmp_p
     cli("verify", out)
 
 
+def test_a_page_past_the_parse_limit_is_listed_and_still_copied(tmp_path):
+    bomb = response("http://site.test/", gzip.compress(b"<p> " * (17 << 20), 1), http={"Content-Encoding": "gzip"})
+    run([write_warc(tmp_path / "a.warc.gz", bomb)], tmp_path / "out", Settings())
+    assert [row["reason"] for row in table(tmp_path / "out", "errors")] == ["too_large"]
+    assert output_of(tmp_path / "out").startswith(gzipped(bomb))
+
+
+def test_damaged_ranges_are_listed_and_saved_as_found(tmp_path):
+    first, last = gzipped(COPIES[0]), gzipped(COPIES[2])[:-30]
+    (tmp_path / "a.warc.gz").write_bytes(first + b"garbage" + gzipped(COPIES[1]) + last)
+    run([tmp_path / "a.warc.gz"], tmp_path / "out", Settings())
+    assert [row["reason"] for row in table(tmp_path / "out", "errors")] == ["garbage", "cut_off"]
+    saved = [path.read_bytes() for path in (tmp_path / "out" / "damaged").rglob("*") if path.is_file()]
+    assert (sorted(saved), len(table(tmp_path / "out", "pages"))) == (sorted([b"garbage", last]), 2)
+
+
 @pytest.mark.parametrize("first", ["metadata", "headers"])
 @pytest.mark.parametrize("second", ["metadata", "headers"])
 def test_a_run_on_its_own_output_stacks_nothing(tmp_path, first, second):

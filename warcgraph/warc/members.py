@@ -116,7 +116,7 @@ def past_inner_archive(decoder: Decoder, broken: int, found: int) -> int:
     The proof is that member's trailer: a few stray bytes after them, which state about the size of the whole stretch.
     """
     source, position = decoder.source, found
-    for _ in range(256):
+    for _ in range(64):
         chain_start = position
         try:
             while position < len(source) and position - chain_start < _STORED_BLOCK:
