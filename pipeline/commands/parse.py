@@ -40,7 +40,7 @@ def main(args: argparse.Namespace) -> int:
     content_type = args.content_type or _guess_type(args.url, args.file, body)
     page = parser.parse(Response(args.url, body, args.status, content_type, args.location))
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(encoding="utf-8")
     print(json.dumps(_as_json(page), indent=2) if args.json else _as_text(page))
     for reason, message in page.problems:
         print(f"warcgraph: {reason}: {message}", file=sys.stderr)

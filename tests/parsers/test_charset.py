@@ -41,6 +41,15 @@ def test_bytes_that_the_charset_lacks_are_replaced(parse):
     assert parse(b"<title>a\xffb</title>", "text/html; charset=utf-8").title == "a\ufffdb"
 
 
+def test_a_stray_byte_does_not_undo_utf_8(parse):
+    assert parse("<title>Größe über Maß</title>".encode() + b"\xa9 2026").title == "Größe über Maß"
+
+
+@pytest.mark.parametrize("title", ["Café menu", "© 2026 Acme", "It’s here", "Größe"])
+def test_a_few_undeclared_bytes_are_read_as_windows_1252(parse, title):
+    assert parse(f"<title>{title}</title>".encode("cp1252")).title == title
+
+
 def test_utf_8_that_is_cut_off_in_a_character_is_still_utf_8(parse):
     page = parse("<title>Größe</title>€".encode()[:-1])
     assert (page.charset, page.title) == ("utf-8", "Größe")

@@ -137,7 +137,7 @@ def test_each_hash_gives_its_own_digest():
 def test_the_rule_has_not_changed_within_its_version():
     html = "<title>T</title><p>Hi <b>12</b><img src=a><script type=application/json>{}</script>"
     assert [digest(html, mode) for mode in ("content", "bubing", "exact")] == [
-        "67b95b3189303f03cafc3c3cb1032b1f",
+        "c2edd8cc4ea393289b411f24c4ae7e18",
         "27b35dc3b58d208fe1871d3004cae52f",
         "e000978b54f44743e697b4d46952ade5",
     ]

@@ -61,6 +61,17 @@ def test_a_feed_that_is_not_well_formed_loses_nothing():
     assert (links(page), page.charset) == ([("/?a&b=1", "да é & co", None)], "koi8-r")
 
 
+@pytest.mark.parametrize("fault", ["\x01", "</b>", "a < b", "<p class=x></p>", "]]>", "<!DOCTYPE html>", "&#xZ;"])
+def test_a_fault_in_one_entry_does_not_change_the_next(fault):
+    page = parse(f"<rss><channel><item><x>{fault}</x></item><item><link>/?a&amp;b</link></item></channel></rss>")
+    assert (links(page), page.problems) == ([("/?a&b", None, None)], [])
+
+
+def test_entries_that_a_fault_hides_are_reported():
+    page = parse(f"<rss><item><link>/1</link></item>{'<b>' * 3000}<item><link>/2</link></item></rss>")
+    assert (len(page.links), page.problems[0][0]) == (1, "partly_parsed")
+
+
 def test_entities_are_neither_loaded_nor_expanded(tmp_path):
     (secret := tmp_path / "secret").write_text("secret")
     page = parse(
@@ -76,7 +87,7 @@ def test_entities_are_neither_loaded_nor_expanded(tmp_path):
         (SITEMAP, "text/xml"),
         (SITEMAP, "text/plain"),
         (SITEMAP.decode().encode("utf-16"), None),
-        (gzip.compress(SITEMAP), "application/x-gzip"),
+        (gzip.compress(SITEMAP[:200]) + gzip.compress(SITEMAP[200:]), "application/x-gzip"),
         (gzip.compress(SITEMAP)[:-4], "application/octet-stream"),
     ],
     ids=["XML", "as text", "UTF-16", "gzipped", "cut off"],

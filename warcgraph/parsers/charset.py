@@ -14,6 +14,9 @@ _XML_LABEL = re.compile(rb"""\s*<\?xml\s[^>]{0,100}?encoding\s*=\s*["']([\w.:-]{
 _NON_ASCII_TEXT = re.compile(rb"[\x80-\xff][^<>\n]{0,400}")
 _SAMPLE_SIZE = 4096
 _SAMPLE_PIECES = 400
+# Most undeclared pages are in windows-1252, which is also what a browser falls back on.
+_LEAST_CONFIDENCE = 0.5
+_WESTERN_BONUS = 0.05
 # What cchardet calls those charsets whose names are no WHATWG labels.
 _DETECTOR_NAMES = {"uhc": "euc-kr", "cp949": "euc-kr", "cp932": "shift_jis", "mac-cyrillic": "x-mac-cyrillic"}
 
@@ -52,10 +55,25 @@ def guess_charset(body: bytes) -> str:
             return "utf-8"
     except UnicodeDecodeError:
         pass
+    sample = _sample(body)
+    as_utf_8 = sample.decode(errors="replace")
+    # A few stray bytes do not undo a page's UTF-8. In other charsets, few sequences are UTF-8 by chance.
+    if 4 * as_utf_8.count("\ufffd") <= len(as_utf_8) - len(as_utf_8.encode("ascii", "ignore")):
+        return "utf-8"
+    return _detect(sample)
+
+
+def _detect(sample: bytes) -> str:
     import cchardet
 
-    label = (cchardet.detect(_sample(body))["encoding"] or "").lower()
-    return charset_named(_DETECTOR_NAMES.get(label, label)) or "windows-1252"
+    scores = {"windows-1252": _LEAST_CONFIDENCE}
+    for guess in cchardet.detect_all(sample):
+        label = (guess["encoding"] or "").lower()
+        name = charset_named(_DETECTOR_NAMES.get(label, label))
+        if name and not name.startswith("utf-"):
+            score = (guess["confidence"] or 0) + _WESTERN_BONUS * (name == "windows-1252")
+            scores[name] = max(score, scores.get(name, 0))
+    return max(scores, key=scores.__getitem__)
 
 
 def _sample(body: bytes) -> bytes:

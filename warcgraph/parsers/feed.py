@@ -37,8 +37,9 @@ class FeedParser:
         entry_links: list[FoundLink] = []
         feed_title = None
         entry_titles = []
+        problems: list[tuple[str, str]] = []
         size = 0
-        for element in iter_elements(response.body, charset, ("channel", "feed", "item", "entry")):
+        for element in iter_elements(response.body, charset, ("channel", "feed", "item", "entry"), problems):
             title = _title(element)
             is_entry = local_name(element) in ("item", "entry")
             for holder, link in _links(element, title):
@@ -52,7 +53,7 @@ class FeedParser:
             else:
                 feed_title = title
         text = "\n".join(filter(None, (feed_title, *entry_titles)))
-        return Content(links=own_links + entry_links, charset=charset, title=feed_title, text=text)
+        return Content(links=own_links + entry_links, charset=charset, title=feed_title, text=text, problems=problems)
 
 
 def _title(element: "_Element") -> str | None:

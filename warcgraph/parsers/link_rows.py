@@ -73,6 +73,8 @@ def _spread(values: tuple[str | None, ...] | list[str | None], places: pa.Array)
 
 
 def _hosts(urls: pa.Array) -> pa.DictionaryArray:
-    """Parses each distinct `scheme://authority` once."""
-    starts = pc.binary_join(pc.list_slice(pc.split_pattern(urls, "/", max_splits=3), 0, 3), "/").dictionary_encode()
-    return _spread([authority_and_host(start)[1] for start in starts.dictionary.to_pylist()], starts.indices)
+    """Parses each distinct authority once."""
+    third_parts = pc.list_slice(pc.split_pattern(urls, "/", max_splits=3), 2, 3, return_fixed_size_list=True)
+    authorities = third_parts.values.dictionary_encode()
+    hosts = [authority_and_host(f"http://{each}")[1] for each in authorities.dictionary.to_pylist()]
+    return _spread(hosts, authorities.indices)

@@ -109,7 +109,7 @@ class PageParser:
         for column, process in self._processors.items():
             try:
                 columns[column] = storable(process(text, url))
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 problems.append(("text_processor_failed", _describe(column, error)))
         return columns
 
@@ -127,5 +127,5 @@ def _last_meta_location(links: Links) -> str | None:
     return dict(zip(links.kind, links.dst, strict=True))["meta_location"] if "meta_location" in links.kind else None
 
 
-def _describe(name: str, error: Exception) -> str:
+def _describe(name: str, error: BaseException) -> str:
     return storable(f"{name}: {type(error).__name__}: {error}"[:_MESSAGE_LIMIT])

@@ -1,7 +1,9 @@
 """Sitemaps, their indexes, and the Sitemap lines of robots.txt."""
 
+import contextlib
+import gzip
+import io
 import re
-import zlib
 
 from warcgraph.parsers.charset import decode, given_charset
 from warcgraph.parsers.parser import Content, LinkFields, Response
@@ -10,6 +12,7 @@ from warcgraph.parsers.xml import charset_of_xml, iter_elements, release
 from warcgraph.settings import Settings
 
 _UNZIPPED_LIMIT = 64 * 2**20
+_CHUNK_SIZE = 65_536
 _SITEMAP_LINE = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*+sitemap[ \t]*+:[ \t]*+([^\s#]*)", re.IGNORECASE)
 
 
@@ -31,10 +34,11 @@ class SitemapParser:
             links += ((target, "sitemap", None, None) for target in _SITEMAP_LINE.findall(text))
             return Content(links=links, charset=charset, text=text)
         charset = charset_of_xml(body, response.content_type)
-        for entry in iter_elements(body, charset, ("url", "sitemap")):
+        problems: list[tuple[str, str]] = []
+        for entry in iter_elements(body, charset, ("url", "sitemap"), problems):
             links += ((place.text or "", "sitemap", None, None) for place in entry.iterchildren("{*}loc"))
             release(entry)
-        return Content(links=links, charset=charset)
+        return Content(links=links, charset=charset, problems=problems)
 
 
 def _is_sitemap(head: bytes) -> bool:
@@ -43,7 +47,10 @@ def _is_sitemap(head: bytes) -> bool:
 
 def _gunzip(body: bytes) -> bytes:
     """As much as there is of a body that was cut off."""
-    unzipped = zlib.decompressobj(wbits=31).decompress(body, _UNZIPPED_LIMIT + 1)
-    if len(unzipped) > _UNZIPPED_LIMIT:
-        raise ValueError(f"the sitemap is larger than {_UNZIPPED_LIMIT // 2**20} MB once unzipped")
-    return unzipped
+    unzipped = bytearray()
+    with gzip.open(io.BytesIO(body)) as stream, contextlib.suppress(EOFError):
+        while chunk := stream.read1(_CHUNK_SIZE):
+            unzipped += chunk
+            if len(unzipped) > _UNZIPPED_LIMIT:
+                raise ValueError(f"the sitemap is larger than {_UNZIPPED_LIMIT >> 20} MB once unzipped")
+    return bytes(unzipped)

@@ -11,8 +11,11 @@ if TYPE_CHECKING:
     from lxml.etree import _Element
 
 _CHUNK_SIZE = 65_536
-_NAMED_OR_BARE_AMPERSAND = re.compile(
-    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\w+;|(?:amp|lt|gt|quot|apos);)(\w{1,32};)?", re.S
+_TO_MEND = re.compile(
+    r"""<!\[CDATA\[.*?(?:\]\]>|\Z) | <!--.*?(?:-->|\Z)
+    | (?P<stray> <(?![^\W\d]|[/?!]) | <(?=(?i:!doctype\s+html)) )
+    | (?P<ampersand> &(?!\#\d+;|\#x[\da-fA-F]+;) (?P<name>\w{1,32};)? )""",
+    re.DOTALL | re.VERBOSE,
 )
 
 
@@ -20,26 +23,38 @@ def charset_of_xml(body: bytes, content_type: str | None) -> str:
     return given_charset(body, content_type) or xml_charset(body) or guess_charset(body)
 
 
-def iter_elements(body: bytes, charset: str, names: tuple[str, ...]) -> Iterator["_Element"]:
+def iter_elements(
+    body: bytes, charset: str, names: tuple[str, ...], problems: list[tuple[str, str]]
+) -> Iterator["_Element"]:
     """The elements of these local names, each when it ends. No entity is expanded and nothing is fetched."""
     from lxml import etree
 
-    markup = _NAMED_OR_BARE_AMPERSAND.sub(_mend_ampersand, decode(body, charset).lstrip()).encode()
+    markup = _TO_MEND.sub(_mend, decode(body, charset).lstrip()).encode()
     parser = etree.XMLPullParser(
         tag=[f"{{*}}{name}" for name in names],
         encoding="utf-8",
         recover=True,
+        huge_tree=True,
         resolve_entities=False,
         no_network=True,
         remove_comments=True,
         remove_pis=True,
     )
-    for start in range(0, len(markup), _CHUNK_SIZE):
-        parser.feed(markup[start : start + _CHUNK_SIZE])
-        yield from (element for _, element in parser.read_events())
-    if parser.close() is None:
-        raise ValueError("the body holds no XML element")
-    yield from (element for _, element in parser.read_events())
+    found = 0
+    for start in range(0, len(markup) + _CHUNK_SIZE, _CHUNK_SIZE):
+        if start < len(markup):
+            parser.feed(markup[start : start + _CHUNK_SIZE])
+        elif parser.close() is None:
+            raise ValueError("the body holds no XML element")
+        for _, element in parser.read_events():
+            found += 1
+            yield element
+    # Some faults end the parse even in recovery mode, and without an exception.
+    if faults := parser.feed_error_log.filter_from_fatals():
+        written = len(re.findall(rf"</(?:\w{{1,32}}:)?(?:{'|'.join(names)})>".encode(), markup))
+        if found < written:
+            message = f"only {found} of {written} entries were read; line {faults[0].line}: {faults[0].message}"
+            problems.append(("partly_parsed", message))
 
 
 def release(element: "_Element") -> None:
@@ -54,10 +69,12 @@ def local_name(element: "_Element") -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _mend_ampersand(found: re.Match[str]) -> str:
-    """libxml2 would recover from `?a=1&b=2` and from `&eacute;` by dropping text."""
-    if found[0].startswith("<"):
+def _mend(found: re.Match[str]) -> str:
+    """Numeric references are all that libxml2 keeps once it has met a fault: it would drop even `&amp;`."""
+    if found["stray"]:
+        return "&#60;"
+    if not found["ampersand"]:
         return found[0]
-    if characters := html5.get(found[1]):
+    if characters := html5.get(found["name"]):
         return "".join(f"&#{ord(character)};" for character in characters)
-    return f"&amp;{found[1] or ''}"
+    return f"&#38;{found['name'] or ''}"

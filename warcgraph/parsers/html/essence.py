@@ -5,7 +5,6 @@ The parser lets no NUL into a tree, so NULs keep the parts apart.
 
 import functools
 import re
-from itertools import chain
 
 from turbohtml import Document, Element, Node, Text
 
@@ -17,7 +16,7 @@ _EMBEDDING = (
     *("amp-img", "amp-video", "amp-audio", "amp-iframe"),
 )
 # Not the formatting elements, which the parser copies into each paragraph while they are open.
-_EMBEDDING_BY_ATTRIBUTE = "[data-src]:not(img,a,b,big,code,em,font,i,nobr,s,small,strike,strong,tt,u),input[src]"
+_EMBEDDING_BY_ATTRIBUTE = "[data-src]:not(img,a,b,big,code,em,font,i,nobr,s,small,strike,strong,tt,u),input[src],param"
 _ADDRESS = re.compile(r"src|srcset|srcdoc|data|poster|(xlink:)?href|data-(.*-)?(src|srcset|original|lazy|poster)(-.*)?")
 _ADDRESS_PARAMETERS = ("movie", "src", "url", "filename")
 _AS_SPACE = bytes.maketrans(b"\t\n\f\r", b"    ")
@@ -45,9 +44,10 @@ def content_essence(document: Document, outline: Outline, status: int | None) ->
     parts += _addresses(document)
     parts += [f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found]
     if _has_visible_text(document):
-        parts += [f"\0{script.text.strip()}" for script in outline.scripts if _holds_json(script.attr("type"))]
+        parts += [f"\0{script.text.strip()}" for script in outline.data_blocks]
     else:
-        parts += [f"\0{script.attr('src')} {script.text.strip()}" for script in outline.scripts]
+        scripts = (element for element in outline.linking if element.tag == "script")
+        parts += [f"\0{script.attr('src')} {script.text.strip()}" for script in scripts]
         parts += [template.text.strip() for template in outline.templates]
     # On bytes, this takes less than half the time of `str.split` and `join`.
     joined = "\0".join(filter(None, parts)).replace("\xa0", " ").encode()
@@ -55,24 +55,23 @@ def content_essence(document: Document, outline: Outline, status: int | None) ->
 
 
 def _addresses(document: Document) -> list[str]:
+    embedding = list(document.iter_elements(_EMBEDDING))
     parts = []
-    for element in chain(document.iter_elements(_EMBEDDING), document.select(_EMBEDDING_BY_ATTRIBUTE)):
+    for element in document.select(_EMBEDDING_BY_ATTRIBUTE):
+        if element.tag != "param":
+            embedding.append(element)
+        elif (element.attr("name") or "").lower() in _ADDRESS_PARAMETERS:
+            parts.append(f"\0{element.attr('value')}")
+    for element in embedding:
         parts.append("\0")
         for name in _address_attributes(tuple(element.attrs)):
-            parts.append(f"{name}={element.attr(name)}")
-    for parameter in document.iter_elements("param"):
-        if (parameter.attr("name") or "").lower() in _ADDRESS_PARAMETERS:
-            parts.append(f"\0{parameter.attr('value')}")
+            parts += (name, (element.attr(name) or "").strip())
     return parts
 
 
 @functools.lru_cache(maxsize=256)
 def _address_attributes(names: tuple[str, ...]) -> list[str]:
     return sorted(filter(_ADDRESS.fullmatch, names))
-
-
-def _holds_json(script_type: str | None) -> bool:
-    return script_type is not None and "json" in script_type.lower()
 
 
 def _has_visible_text(document: Document) -> bool:

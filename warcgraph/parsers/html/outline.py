@@ -6,6 +6,7 @@ from turbohtml import Document, DocumentFragment, Element
 from turbohtml.clean import strip_comments_node
 
 _LINKING = ("a", "area", "link", "img", "script", "iframe", "frame", "embed", "object", "meta")
+_NOTABLE = "meta[http-equiv],script[type*=json i],iframe,base,title,template"
 _UNSEEN = "script,style,noembed,noframes,link[rel~=stylesheet i],meta[charset],meta[http-equiv=content-type i]"
 
 
@@ -13,7 +14,8 @@ _UNSEEN = "script,style,noembed,noframes,link[rel~=stylesheet i],meta[charset],m
 class Outline:
     linking: list[Element]
     """The elements that can hold a link, in page order."""
-    scripts: list[Element]
+    data_blocks: list[Element]
+    """Scripts that hold JSON."""
     directives: list[Element]
     """Meta tags with `http-equiv`."""
     templates: list[Element]
@@ -23,15 +25,18 @@ class Outline:
 
 def take_outline(document: Document) -> Outline:
     """Leaves `document` without scripts, styles, templates, comments and charset declarations."""
-    templates = _take_templates(document)
+    notable = document.select(_NOTABLE)
+    if templates := [element for element in notable if element.tag == "template"]:
+        templates = _take_out_inert(templates)
+        notable = document.select(_NOTABLE)
     linking = list(document.iter_elements(_LINKING))
-    scripts, directives, base, title = [], [], None, None
-    for element in document.iter_elements(("script", "meta", "iframe", "base", "title")):
+    data_blocks, directives, base, title = [], [], None, None
+    for element in notable:
         match element.tag:
-            case "meta" if element.attr("http-equiv"):
+            case "meta":
                 directives.append(element)
             case "script":
-                scripts.append(element)
+                data_blocks.append(element)
             case "iframe":
                 element.clear()
             case "base" if base is None and not element.closest("svg,math"):
@@ -41,13 +46,13 @@ def take_outline(document: Document) -> Outline:
     strip_comments_node(document.remove(_UNSEEN))
     if document.root:
         document.root.normalize()
-    return Outline(linking, scripts, directives, templates, base, title or None)
+    return Outline(linking, data_blocks, directives, templates, base, title or None)
 
 
-def _take_templates(document: Document) -> list[Element]:
+def _take_out_inert(templates: list[Element]) -> list[Element]:
     """A template is inert, unless it declares a shadow root, which a browser shows without scripts."""
     inert = []
-    for template in list(document.iter_elements("template")):
+    for template in templates:
         if (template.attr("shadowrootmode") or "").lower() in ("open", "closed"):
             content = template[0] if len(template) and isinstance(template[0], DocumentFragment) else template
             template.replace_with(*content.children)
