@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from warcgraph.options import Reader, comma_list, number, one_of
-from warcgraph.query.database import MEMORY_MB
 from warcgraph.settings import LINK_KINDS
 
 
@@ -23,12 +22,12 @@ whole_number = _argument_type(number(int, 1, 10**15))
 link_kinds = _argument_type(comma_list(one_of(*LINK_KINDS)))
 
 
-def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+def add_run_arguments(parser: argparse.ArgumentParser, memory_mb: int | None = None) -> None:
     parser.add_argument("run", metavar="DIR", help="a finished run")
     parser.add_argument(
         "--memory",
         type=_argument_type(number(int, 100, 10**9)),
-        default=MEMORY_MB,
+        default=memory_mb,
         metavar="MB",
-        help="spill to the temporary folder beyond this (default: %(default)s)",
+        help=f"spill to the temporary folder beyond this (default: {memory_mb or 'most of the memory'})",
     )

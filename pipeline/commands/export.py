@@ -8,10 +8,11 @@ from pipeline.query_arguments import add_run_arguments, link_kinds, whole_number
 from warcgraph import storage
 from warcgraph.figures import counted
 from warcgraph.query import EXPORT_FORMATS, EXPORT_LEVELS, Selection, export_graph
+from warcgraph.query.export import EXPORT_MEMORY_MB
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_run_arguments(parser)
+    add_run_arguments(parser, EXPORT_MEMORY_MB)
     parser.add_argument(
         "-o", "--output", required=True, metavar="PATH", help="a file for gexf and graphml, a folder for the others"
     )

@@ -11,7 +11,8 @@ from warcgraph.report import render_report
 
 
 def answers(run, output):
-    assert write_backlinks(run, "site1.com", backlinks := io.BytesIO(), external=True).links
+    backlinks = io.BytesIO()
+    assert write_backlinks(run, "site1.com", backlinks, external=True).links
     results = [backlinks.getvalue(), render_report(RunFolder(run), RunFolder(run).manifest())]
     for level in EXPORT_LEVELS:
         export_graph(run, output, Selection(level=level), format="commoncrawl")

@@ -92,6 +92,11 @@ def test_duplicate_groups_are_exact_even_where_rare_ones_are_forgotten(tmp_path,
     ]
 
 
+def test_of_groups_with_as_many_copies_the_heaviest_are_shown(tmp_path):
+    copies = [page(f"https://a.com/{n}", duplicate_of=f"o{n:02}", payload_length=n) for n in range(40)]
+    assert card(report_of(tmp_path, copies), "largest-duplicate-groups")[0] == ["https://a.com/39", "1", "0", "39 B"]
+
+
 def test_a_very_large_run_is_sampled_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(facts, "MOST_FILES", 2)
     report = report_of(tmp_path, random_pages(1), parts=4)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from warcgraph.errors import unknown_name
-from warcgraph.query.database import MEMORY_MB, Database, open_run, sql_list, sql_text
+from warcgraph.query.database import Database, open_run, sql_list, sql_text
 from warcgraph.query.quoting import csv_file, csv_text, terminal_text
 from warcgraph.query.target import Target, read_target
 from warcgraph.urls import Normalizer
@@ -46,7 +46,7 @@ def write_backlinks(
     kinds: Sequence[str] = (),
     external: bool = False,
     limit: int | None = None,
-    memory_mb: int = MEMORY_MB,
+    memory_mb: int | None = None,
 ) -> BacklinkCounts:
     """A row for each link, sorted by linking URL. `external` leaves out links within the target's host or domain."""
     if format not in BACKLINK_FORMATS:

@@ -14,9 +14,7 @@ from warcgraph.folder import RunFolder
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-MEMORY_MB = 1000
-"""Beyond this, DuckDB spills to the temporary folder."""
-_MB_FOR_A_THREAD = 125
+_MB_FOR_A_THREAD = 500  # With half of this, grouping ten million long URLs runs out of memory.
 _ROWS_AT_ONCE = 20_000
 
 
@@ -55,18 +53,20 @@ class Database:
 
 
 @contextlib.contextmanager
-def open_run(run: str | os.PathLike[str], memory_mb: int = MEMORY_MB) -> Iterator[Database]:
+def open_run(run: str | os.PathLike[str], memory_mb: int | None) -> Iterator[Database]:
+    """Beyond `memory_mb`, DuckDB spills to the temporary folder. With None it keeps its own limits."""
     folder = RunFolder(os.fspath(run))
     manifest = folder.manifest()
     import duckdb
 
     with tempfile.TemporaryDirectory(prefix="warcgraph-") as spill:
-        limits = {"memory_limit": f"{memory_mb}MB", "temp_directory": spill, "autoinstall_known_extensions": "false"}
         try:
-            with duckdb.connect(config={**limits}) as connection:
+            with duckdb.connect(config={"temp_directory": spill, "autoinstall_known_extensions": False}) as connection:
                 database = Database(folder, manifest, connection)
-                [threads] = database.first_row("SELECT current_setting('threads')")
-                database.run(f"SET threads = {max(1, min(threads, memory_mb // _MB_FOR_A_THREAD))}")
+                if memory_mb:
+                    [cores] = database.first_row("SELECT current_setting('threads')")
+                    threads = max(1, min(cores, memory_mb // _MB_FOR_A_THREAD))
+                    database.run(f"SET memory_limit = '{memory_mb:d}MB'; SET threads = {threads}")
                 database.run("SET enable_progress_bar = false")
                 yield database
         except duckdb.OutOfMemoryException as error:
@@ -74,9 +74,8 @@ def open_run(run: str | os.PathLike[str], memory_mb: int = MEMORY_MB) -> Iterato
         except duckdb.Error as error:
             raise WarcgraphError(f"cannot read {storage.redact(folder.root)}: {_first_line(error)}") from error
         except RuntimeError as error:
-            # DuckDB wraps Ctrl-C.
-            if isinstance(error.__cause__, KeyboardInterrupt):
-                raise error.__cause__ from None
+            if str(error) == "Query interrupted":  # How DuckDB reports Ctrl-C.
+                raise KeyboardInterrupt from None
             raise
 
 

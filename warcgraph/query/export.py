@@ -7,12 +7,13 @@ from typing import BinaryIO
 from warcgraph import storage
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.query import formats
-from warcgraph.query.database import MEMORY_MB, open_run
+from warcgraph.query.database import open_run
 from warcgraph.query.subgraph import Selection, SubgraphCounts, build_subgraph
 
 _ONE_FILE = {"gexf": formats.gexf, "graphml": formats.graphml}
 _WRITERS = _ONE_FILE | {"csv": formats.csv, "commoncrawl": formats.commoncrawl}
 EXPORT_FORMATS = tuple(_WRITERS)
+EXPORT_MEMORY_MB = 1000
 
 
 def export_graph(
@@ -21,7 +22,7 @@ def export_graph(
     selection: Selection | None = None,
     *,
     format: str | None = None,
-    memory_mb: int = MEMORY_MB,
+    memory_mb: int = EXPORT_MEMORY_MB,
 ) -> SubgraphCounts:
     """`output` is a file for GEXF and GraphML, whose ending may stand for `format`; for the others it is a folder."""
     output, selection = os.fspath(output), selection or Selection()

@@ -91,7 +91,7 @@ def commoncrawl(database: Database, level: str) -> Files:
     if level == "domain":
         database.connection.create_function("domain_of", domain_of.__wrapped__)
         hosts = f"SELECT domain_of(name) AS name, count(*) AS hosts FROM {database.scan('hosts', ['name'])} GROUP BY 1"
-        columns, nodes = f"{columns}, hosts", f"{nodes} JOIN ({hosts}) USING (name) ORDER BY id"
+        columns, nodes = f"{columns}, coalesce(hosts, 0)", f"{nodes} LEFT JOIN ({hosts}) USING (name) ORDER BY id"
     return {
         "vertices.txt.gz": database.lines(f"concat_ws('\t', {columns})", nodes),
         "edges.txt.gz": database.lines("concat_ws('\t', source, target)", "numbered_edges"),

@@ -50,7 +50,7 @@ def find_core(folder: RunFolder, manifest: Mapping[str, Any]) -> Core:
         edges = next(read_files(folder, edge_files, _EDGE_COLUMNS)).sort_by([("pages", "descending")])[:_CORE_SIZE]
         ends = pa.chunked_array([*edges["src"].chunks, *edges["dst"].chunks])
         nodes = (table.filter(pc.is_in(table["name"], ends)) for table in read_files(folder, node_files, NODES.names))
-        members, weights = _core_among(_candidates(nodes), [edges])
+        members, weights = _core_among(_candidates(nodes), read_files(folder, edge_files, _EDGE_COLUMNS))
     return Core(candidates[:_TOP_DOMAINS], members, weights)
 
 

@@ -58,9 +58,9 @@ def page_facts(folder: RunFolder, manifest: Mapping[str, Any]) -> PageFacts:
     for table in read_files(folder, names, [*tallies, "crawled_at", "payload_length"]):
         pages += table.num_rows
         for column in _TALLIED:
-            tallies[column].add(table[column])
+            tallies[column].add(table[column], table["payload_length"])
         copies = table.filter(table["duplicate_of"].is_valid())
-        tallies["duplicate_of"].add(copies["duplicate_of"])
+        tallies["duplicate_of"].add(copies["duplicate_of"], copies["payload_length"])
         copies_body_bytes += pc.sum(copies["payload_length"]).as_py() or 0
         moments += filter(None, pc.min_max(table["crawled_at"].cast(pa.timestamp("us"))).as_py().values())
     originals = [original for original, _ in tallies["duplicate_of"].commonest(_LINES) if original]
@@ -90,23 +90,23 @@ def _sample(names: list[str]) -> list[str]:
 
 
 class _Tally:
-    """Counts values. Past MOST_VALUES distinct ones it forgets the rarest, and so undercounts them."""
+    """Counts values; of two as common, the one with more bytes comes first."""
 
     def __init__(self) -> None:
-        self._counts = pa.table({"value": pa.array([], pa.string()), "count": pa.array([], pa.int64())})
+        self._counts = pa.schema({"value": pa.string(), "count": pa.int64(), "bytes": pa.int64()}).empty_table()
 
-    def add(self, values: pa.ChunkedArray) -> None:
-        found = pc.value_counts(values)
-        more = pa.table([found.field("values").cast(pa.string()), found.field("counts")], schema=self._counts.schema)
+    def add(self, values: pa.ChunkedArray, sizes: pa.ChunkedArray) -> None:
+        more = pa.table([values.cast(pa.string()), pa.repeat(1, len(values)), sizes], schema=self._counts.schema)
         self._counts = sum_by(pa.concat_tables([self._counts, more]), ["value"])
         if self._counts.num_rows > MOST_VALUES:
+            # Should a forgotten value come again, it is undercounted.
             self._counts = self._sorted().slice(0, MOST_VALUES // 2)
 
     def commonest(self, count: int) -> list[tuple[str | None, int]]:
         return [(row["value"], row["count"]) for row in self._sorted().slice(0, count).to_pylist()]
 
     def _sorted(self) -> pa.Table:
-        return self._counts.sort_by([("count", "descending"), ("value", "ascending")])
+        return self._counts.sort_by([("count", "descending"), ("bytes", "descending"), ("value", "ascending")])
 
 
 def _measure_groups(folder: RunFolder, names: list[str], originals: list[str]) -> list[DuplicateGroup]:
