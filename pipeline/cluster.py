@@ -144,8 +144,8 @@ def _portable_defaults(given: dict[str, Any]) -> list[str]:
         slots = given["parallelism"] if given["parallelism"] > 0 else os.cpu_count()
         defaults += [f"--parallelism={slots}", f"--sdk_worker_parallelism={slots}"]
     elif _is(given, "flink"):
-        # By default, one lost machine fails a batch job.
-        defaults += ["--number_of_execution_retries=3", "--execution_retry_delay=10000"]
+        # Beam hands a dead Python worker to every retry, until that worker expires. Busy ones finish their work.
+        defaults += ["--environment_expiration_millis=20000"]
     if _is(given, "flink"):
         defaults += [
             "--execution_mode_for_batch=BATCH_FORCED",  # Pipelined exchanges can deadlock where the graph forks.

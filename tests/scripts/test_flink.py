@@ -20,11 +20,16 @@ pytestmark = [
 ]
 
 PLUGIN = """
-import os
+import contextlib, os
 
 class Words:
     def __call__(self, text):
-        open(f"{os.environ['WORKER_LOG']}/{os.getppid()}", "w").close()
+        log, beam_worker = os.environ["WORKER_LOG"], os.getppid()
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(f"{log}/../kill-a-worker")
+            os.kill(beam_worker, 9)
+            os._exit(1)
+        open(f"{log}/{beam_worker}", "w").close()
         return len(text.split())
 """
 RULES = "<urlNormalizer><normalizations>removeFragment, removeWWW</normalizations></urlNormalizer>"
@@ -44,6 +49,9 @@ rest.port: {rest}
 taskmanager.host: localhost
 taskmanager.bind-host: localhost
 classloader.resolve-order: parent-first
+restart-strategy.type: fixed-delay
+restart-strategy.fixed-delay.attempts: 3
+restart-strategy.fixed-delay.delay: 20 s
 taskmanager.numberOfTaskSlots: 2
 taskmanager.cpu.cores: 2
 taskmanager.memory.task.heap.size: 512m
@@ -103,9 +111,11 @@ def test_an_embedded_flink_gives_the_rows_of_a_local_run(project, private_networ
     run_and_compare(project, tmp_path, *private_network, SCRIPTS / "run-flink.sh")
 
 
-def test_a_flink_cluster_whose_workers_lack_the_users_files_gives_them_too(project, private_network, tmp_path):
+def test_a_cluster_gives_them_too_without_the_users_files_and_with_a_killed_worker(project, private_network, tmp_path):
     rest, rpc, pool = free_port(), free_port(), free_port()
     (tmp_path / "config.yaml").write_text(CLUSTER.format(rest=rest, rpc=rpc))
     cluster = (Path(__file__).with_name("flink-cluster.sh"), SETUP, tmp_path, pool)
     script = (SCRIPTS / "run-flink.sh", "--master", f"localhost:{rest}", "--pool", f"127.0.0.1:{pool}")
+    (tmp_path / "kill-a-worker").touch()
     run_and_compare(project, tmp_path, *private_network, *cluster, *script)
+    assert not (tmp_path / "kill-a-worker").exists()
