@@ -62,7 +62,7 @@ def write_manifest(run: Path) -> None:
 
 def popular(salt: str, count: object) -> str:
     """SQL for a number below `count`; low ones are far more common, as popular sites are."""
-    return f"floor(pow(hash(i, '{salt}') / 2 ** 64, 3) * {count})::BIGINT"
+    return f"floor(pow(hash(hash(i, '{salt}')) / 2 ** 64, 3) * {count})::BIGINT"
 
 
 def make_links(run: str, count: str) -> None:
