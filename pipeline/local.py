@@ -5,7 +5,10 @@ a port that is open to the network, and hang the run when one is killed.
 """
 
 import contextlib
-from collections.abc import Sequence
+import threading
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from pipeline.beam_options import BeamOptions, import_beam, quiet_beam
 from pipeline.cores import usable_cores
@@ -14,6 +17,7 @@ from warcgraph.errors import WarcgraphError
 from warcgraph.job import Job
 from warcgraph.job.claim import claim_folder, locked
 from warcgraph.job.inputs import InputSpec
+from warcgraph.job.isolate import parse_isolated
 from warcgraph.job.plan import Plan, plan_job
 from warcgraph.workers import close_pool, open_pool
 
@@ -34,7 +38,10 @@ def run_locally(
         if progress:
             stack.enter_context(show_progress(pool, plan.size, resumed))
         try:
-            _run_graph(job, plan, beam, bundles=processes * _BUNDLES_PER_WORKER if processes > 1 else 1)
+            with _head_start(job, plan, processes):
+                pipeline = _build(job, plan, beam, bundles=processes * _BUNDLES_PER_WORKER if processes > 1 else 1)
+            with quiet_beam():
+                pipeline.run().wait_until_finish()
         except Exception as error:
             cause = pool.failure or _first_cause(error)
             raise cause from cause.__cause__
@@ -48,7 +55,25 @@ def _process_count(job: Job, plan: Plan, workers: int | None) -> int:
     return min(workers or usable_cores(), len(plan.parts))
 
 
-def _run_graph(job: Job, plan: Plan, beam: BeamOptions, bundles: int) -> None:
+@contextlib.contextmanager
+def _head_start(job: Job, plan: Plan, processes: int) -> Iterator[None]:
+    """Beam takes seconds to load. Meanwhile the workers parse parts, which its stage then finds done, as on a rerun."""
+    waiting = deque(plan.parts)
+
+    def parse_ahead() -> None:
+        with contextlib.suppress(Exception):  # The stage will meet the same error, and report it.
+            while waiting:
+                parse_isolated(job, waiting.popleft())
+
+    for _ in range(processes):
+        threading.Thread(target=parse_ahead, daemon=True).start()
+    try:
+        yield
+    finally:
+        waiting.clear()
+
+
+def _build(job: Job, plan: Plan, beam: BeamOptions, bundles: int) -> Any:
     import_beam()
     from apache_beam import Pipeline
     from apache_beam.runners.portability.fn_api_runner import FnApiRunner
@@ -59,7 +84,7 @@ def _run_graph(job: Job, plan: Plan, beam: BeamOptions, bundles: int) -> None:
         options = beam.pipeline_options(direct_running_mode="in_memory", direct_num_workers=bundles)
         pipeline = Pipeline(FnApiRunner(), options)
         build_graph(pipeline, job, plan)
-        pipeline.run().wait_until_finish()
+    return pipeline
 
 
 def _first_cause(error: BaseException) -> BaseException:

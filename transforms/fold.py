@@ -6,30 +6,27 @@ from typing import Any
 import apache_beam as beam
 
 from transforms import processes
+from transforms.stage import Stage
 from warcgraph import graph
 from warcgraph.job import Job, TableFiles, Written
 
 
-class FoldGraphs(beam.PTransform):  # type: ignore[misc]
+class FoldGraphs(Stage):
     """Takes `TableFiles`; writes `hosts`, `host_edges`, `domains` and `domain_edges`; gives `Written`."""
-
-    def __init__(self, job: Job) -> None:
-        super().__init__()
-        self._job = job
 
     def expand(self, table_files: beam.PCollection) -> beam.PCollection:
         edges = (
             table_files
-            | "Sum links" >> beam.FlatMap(_sum_links, self._job)
+            | "Sum links" >> beam.FlatMap(_sum_links, self.job)
             | "Group by source" >> beam.GroupByKey()
-            | "Write edges" >> _for_each_bucket(graph.write_edges, self._job)
+            | "Write edges" >> _for_each_bucket(graph.write_edges, self.job)
         )
         nodes = (
             edges.onward
             | "Group by node" >> beam.GroupByKey()
-            | "Sum degrees" >> _for_each_bucket(graph.sum_nodes, self._job)
+            | "Sum degrees" >> _for_each_bucket(graph.sum_nodes, self.job)
         )
-        ranks = nodes.onward | "Group by graph" >> beam.GroupByKey() | "Rank" >> beam.Map(_write_ranks, self._job)
+        ranks = nodes.onward | "Group by graph" >> beam.GroupByKey() | "Rank" >> beam.Map(_write_ranks, self.job)
         return (edges.written, nodes.written, ranks) | beam.Flatten().with_output_types(Written)
 
 
@@ -42,8 +39,8 @@ def _for_each_bucket(function: Callable[..., Any], job: Job) -> beam.PTransform:
 
 
 def _split_outputs(group: tuple[Any, Iterable[Any]], function: Callable[..., Any], job: Job) -> Iterator[Any]:
-    # Called in place: the group is streamed, and Arrow's kernels release the GIL.
-    written, onward = function(job, *group)
+    bucket, shares = group
+    written, onward = processes.call(job, function, job, bucket, list(shares))
     yield beam.pvalue.TaggedOutput("written", written)
     yield from onward
 

@@ -9,6 +9,13 @@ import pyarrow.parquet as pq
 from warcgraph.folder import ChecksumWriter, RunFolder, StoredFile
 
 
+def _encodings(schema: pa.Schema) -> dict[str, list[str]]:
+    """Free text gains nothing from a dictionary, nor from its minimum and maximum, and both take time."""
+    free_text = {"anchor", "dst"} if "anchor" in schema.names else {"text", "title", "value", "message"}
+    others = [name for name in schema.names if name not in free_text]
+    return {"use_dictionary": others, "write_statistics": others}
+
+
 class TableWriter:
     """Each table that is written becomes a row group. Dictionary arrays may stand for string columns."""
 
@@ -16,7 +23,9 @@ class TableWriter:
         self._sink = sink
         self._rows = 0
         # Without the Arrow schema in the file, every reader sees plain strings.
-        self._writer = pq.ParquetWriter(sink, schema, compression="zstd", store_schema=False)
+        self._writer = pq.ParquetWriter(
+            sink, schema, compression="zstd", store_schema=False, **_encodings(schema), write_batch_size=16_384
+        )
 
     def write(self, table: pa.Table) -> None:
         if table.num_rows:

@@ -153,7 +153,7 @@ class Settings:
     ).with_default(None)
     rank_limit: int = Option(
         "leave pagerank empty for a graph with more edges", number(int, 0), "host and domain graphs", "EDGES"
-    ).with_default(50_000_000)
+    ).with_default(20_000_000)
 
     def __post_init__(self) -> None:
         for name, option in options_of(Settings).items():

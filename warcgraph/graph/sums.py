@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
+import zstandard
 
-_ROWS_BEFORE_SUMMING = 500_000
+_ROWS_BEFORE_SUMMING = 200_000
 
 Bucket = tuple[str, int, int]
 """A shuffle key: the level, the bucket's number, and the number of buckets."""
@@ -32,12 +33,13 @@ def sum_all(tables: Iterable[pa.Table], schema: pa.Schema, keys: Sequence[str]) 
 
 
 def pack(table: pa.Table) -> bytes:
-    """Leaves the schema out, since both ends know it. A table with no rows takes no bytes."""
-    return b"".join(batch.serialize() for batch in table.combine_chunks().to_batches() if batch.num_rows)
+    """Leaves the schema out, since both ends know it. Compressed: the local runner holds its shuffle in memory."""
+    batches = (batch.serialize() for batch in table.combine_chunks().to_batches() if batch.num_rows)
+    return zstandard.compress(b"".join(batches), 1) if table.num_rows else b""
 
 
 def unpack(packed: bytes, schema: pa.Schema) -> pa.Table:
-    messages = pa.ipc.MessageReader.open_stream(packed)
+    messages = pa.ipc.MessageReader.open_stream(packed and zstandard.decompress(packed))
     return pa.Table.from_batches([pa.ipc.read_record_batch(message, schema) for message in messages], schema)
 
 

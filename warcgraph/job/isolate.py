@@ -12,9 +12,15 @@ _UNEXPLAINED_LOSSES = 3
 def parse_isolated(job: Job, part: Part) -> ParsedPart:
     """Returns at once where an earlier attempt has parsed the part."""
     pool = pool_for(job)
-    if parsed := load_parsed(job.folder, part):
-        pool.skip(parsed=part.size)
-        return parsed
+    with pool.alone_with((part.number, part.start, part.aligned)) as is_first:
+        if parsed := load_parsed(job.folder, part):
+            pool.skip(parsed=part.size if is_first else 0)
+            return parsed
+        return _parse_around_faults(job, part)
+
+
+def _parse_around_faults(job: Job, part: Part) -> ParsedPart:
+    pool = pool_for(job)
     set_aside: dict[PagePlace, tuple[str, str]] = {}
     unexplained = 0
     while True:

@@ -19,7 +19,7 @@ _SMALLEST_PART = 2 << 20
 _LARGEST_PART = 128 << 20
 _COST_OF_A_FILE = 16 << 10
 """Opening a file and writing its copy take about as long as parsing so many bytes."""
-_BYTES_PER_BUCKET = 2 << 30
+_BYTES_IN_ONE_BUCKET = 64 << 20
 _MOST_BUCKETS = 4096
 
 
@@ -69,7 +69,8 @@ def _tell_apart(names: dict[str, str], compare_as: Callable[[str], str]) -> dict
 def _cut(inputs: Sequence[Input]) -> Iterator[Part]:
     total = sum(map(_cost, inputs))
     target = min(max(total // _WANTED_PARTS, _SMALLEST_PART), _LARGEST_PART)
-    buckets = min(math.ceil(total / _BYTES_PER_BUCKET), _MOST_BUCKETS)
+    # Each part sends each bucket a batch: by the square root, neither the buckets nor the batches' number run away.
+    buckets = min(math.ceil(math.sqrt(total / _BYTES_IN_ONE_BUCKET)), _MOST_BUCKETS)
     number = 0
     for shard, members in enumerate(_pack(inputs, target)):
         whole = Part(number, shard, members, buckets)

@@ -74,7 +74,8 @@ def _spread(values: tuple[str | None, ...] | list[str | None], places: pa.Array)
 
 def _hosts(urls: pa.Array) -> pa.DictionaryArray:
     """Parses each distinct authority once."""
-    third_parts = pc.list_slice(pc.split_pattern(urls, "/", max_splits=3), 2, 3, return_fixed_size_list=True)
-    authorities = third_parts.values.dictionary_encode()
+    # A replacement of the normalizer can leave a URL with fewer slashes: its third part is then null.
+    parts = pc.split_pattern(urls.view(pa.binary()), "/", max_splits=3)
+    authorities = pc.list_slice(parts, 2, 3, return_fixed_size_list=True).values.view(pa.string()).dictionary_encode()
     hosts = [authority_and_host(f"http://{each}")[1] for each in authorities.dictionary.to_pylist()]
     return _spread(hosts, authorities.indices)

@@ -2,12 +2,12 @@
 
 import contextlib
 import re
-import string
 
 from warcgraph.urls.parts import AROUND_HOST
 
-_UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
-_ESCAPE = re.compile("%[0-9a-fA-F]{2}")
+# Each pattern matches only what has to change: most escapes are fine, and a call for each would cost more than the rest.
+_LOWER_CASE_ESCAPE = re.compile("%(?:[a-f][0-9a-fA-F]|[0-9A-F][a-f])")
+_UNRESERVED_ESCAPE = re.compile("%(?:2[DEde]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff]|7[Ee])")
 # The `%` of `%%34%31` starts no escape now, but would once its neighbours are decoded.
 _LATENT_ESCAPE = re.compile("%(?![0-9a-fA-F]{2})(?=(?:[0-9a-fA-F]|%3[0-9]|%[46][1-6]){2})")
 _STRAY_PERCENT = re.compile("%(?![0-9a-fA-F]{2})")
@@ -17,11 +17,13 @@ _NOT_IN_ORIGIN = re.compile(r"[^a-zA-Z0-9_.~!$&'()*+,;=:@/%[\]\\-]")
 
 
 def upper_case_escapes(text: str) -> str:
-    return _ESCAPE.sub(lambda escape: escape[0].upper(), text) if "%" in text else text
+    return _LOWER_CASE_ESCAPE.sub(lambda escape: escape[0].upper(), text) if "%" in text else text
 
 
 def decode_unreserved(text: str) -> str:
-    return _ESCAPE.sub(_decode, _LATENT_ESCAPE.sub("%25", text)) if "%" in text else text
+    if "%" not in text or not _UNRESERVED_ESCAPE.search(text):
+        return text
+    return _UNRESERVED_ESCAPE.sub(lambda escape: chr(int(escape[0][1:], 16)), _LATENT_ESCAPE.sub("%25", text))
 
 
 def lower_case_host(host: str) -> str:
@@ -47,11 +49,6 @@ def encode_origin(origin: str) -> str:
             with contextlib.suppress(ValueError):
                 origin = before + can_ada.parse(f"http://{encode_path(host)}/").hostname + after
     return encode_path(origin, _NOT_IN_ORIGIN)
-
-
-def _decode(escape: re.Match[str]) -> str:
-    character = chr(int(escape[0][1:], 16))
-    return character if character in _UNRESERVED else escape[0]
 
 
 def _encode(character: re.Match[str]) -> str:

@@ -7,6 +7,8 @@ import re
 import string
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count, repeat
+from operator import contains
 from typing import Any, Self
 
 from warcgraph.errors import UsageError, unknown_name
@@ -82,8 +84,10 @@ class Normalizer:
             return steps.apply_to_many(_split(urls))
         joined = "".join(urls)
         marks = [mark for mark in steps.needs if mark in joined]
-        places = {place for mark in marks for place, url in enumerate(urls) if mark in url}
         normalized = list(urls)
+        if not marks:
+            return normalized
+        places = {place for mark in marks for place in compress(count(), map(contains, urls, repeat(mark)))}
         for place, url in zip(places, steps.apply_to_many(_split([urls[place] for place in places])), strict=True):
             normalized[place] = url
         return normalized

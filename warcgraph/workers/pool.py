@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any, TypeVar, cast
 
 from warcgraph.errors import WarcgraphError
@@ -26,6 +26,7 @@ class Pool:
         self._lock = threading.Lock()
         self._idle = [WorkerProcess() for _ in range(size or 0)]
         self._busy: set[WorkerProcess] = set()
+        self._work_locks: dict[Hashable, threading.Lock] = {}
         self._finished = (0, 0)
         self._stopped = False
         self._stops_on_failure = size is not None
@@ -71,6 +72,13 @@ class Pool:
             worker.pulse.reset()
             self._busy.remove(worker)
             self._idle.append(worker)
+
+    @contextlib.contextmanager
+    def alone_with(self, work: Hashable) -> Iterator[bool]:
+        """Waits for other threads that have the same work. Tells whether this is the first to have it."""
+        ours = threading.Lock()
+        with self._work_locks.setdefault(work, ours):
+            yield self._work_locks[work] is ours
 
     def progress(self) -> tuple[int, int]:
         """Input bytes parsed and copied so far."""

@@ -27,8 +27,15 @@ _BOOT = (
     "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:];"
     "from warcgraph.workers.process import serve; serve(int(sys.argv[1]), int(sys.argv[2]))"
 )
-# Each process is one worker: thread pools of its own would only fight the other workers for cores.
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+_TUNING = {
+    # Each process is one worker: thread pools of its own would only fight the other workers for cores.
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    # One allocator, which keeps a page's memory for the next page instead of asking the kernel again.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_MMAP_THRESHOLD_": str(16 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 
 
 class WorkerLost(WarcgraphError):
@@ -50,7 +57,7 @@ class WorkerProcess:
             passed = (theirs.fileno(), shared.fileno())
             command = [sys.executable, "-P", "-c", _BOOT, *map(str, passed), *map(os.path.abspath, sys.path)]
             self._process = subprocess.Popen(
-                command, pass_fds=passed, stdin=subprocess.DEVNULL, env=os.environ | _ONE_THREAD
+                command, pass_fds=passed, stdin=subprocess.DEVNULL, env=_TUNING | dict(os.environ)
             )
         self._connection = Connection(ours.detach())
 
@@ -93,9 +100,11 @@ def serve(socket_descriptor: int, pulse_descriptor: int) -> None:
     threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
     PULSE.set(Pulse(mmap.mmap(pulse_descriptor, PULSE_SIZE)))
     connection = Connection(socket_descriptor)
-    importlib.import_module("warcgraph.job.parse")  # While the parent is still loading Beam.
+    gc.disable()
+    importlib.import_module("warcgraph.job.parse")  # While the parent is still planning.
     gc.freeze()
     gc.set_threshold(50_000)  # Parsing makes many short-lived objects and few cycles.
+    gc.enable()
     try:
         while True:
             connection.send_bytes(_answer(connection.recv_bytes()))

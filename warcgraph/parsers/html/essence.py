@@ -36,10 +36,13 @@ _TAGS_KNOWN_TO_BUBING = frozenset(
 
 def content_essence(document: Document, outline: Outline, status: int | None) -> bytes:
     """`document` is one that the outline was taken from."""
-    parts = [
-        node.tag if type(node) is Element else (text := node.text.strip()) and "\0" + text
-        for node in document.descendants
-    ]
+    parts = []
+    for node in document.descendants:
+        if type(node) is Element:
+            parts.append(node.tag)
+        elif text := node.text.strip():
+            parts.append("")  # Tells the text "b" from the element.
+            parts.append(text)
     parts.append(f"\0\0{status or 200}")
     parts += _addresses(document)
     parts += [f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found]
@@ -48,9 +51,9 @@ def content_essence(document: Document, outline: Outline, status: int | None) ->
     else:
         scripts = (element for element in outline.linking if element.tag == "script")
         parts += [f"\0{script.attr('src')} {script.text.strip()}" for script in scripts]
-        parts += [template.text.strip() for template in outline.templates]
+        parts += filter(None, (template.text.strip() for template in outline.templates))
     # On bytes, this takes less than half the time of `str.split` and `join`.
-    joined = "\0".join(filter(None, parts)).replace("\xa0", " ").encode()
+    joined = "\0".join(parts).replace("\xa0", " ").encode()
     return _SPACES.sub(b" ", joined.translate(_AS_SPACE))
 
 
@@ -65,7 +68,8 @@ def _addresses(document: Document) -> list[str]:
     for element in embedding:
         parts.append("\0")
         for name in _address_attributes(tuple(element.attrs)):
-            parts += (name, (element.attr(name) or "").strip())
+            parts.append(name)
+            parts.append((element.attr(name) or "").strip())
     return parts
 
 

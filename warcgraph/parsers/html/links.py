@@ -5,11 +5,12 @@ import re
 from turbohtml import Document, Element, Text
 
 from warcgraph.parsers.html.text import BLOCKS, separate
-from warcgraph.parsers.links import LINK_TEXT_LIMIT, check_link_text
+from warcgraph.parsers.links import check_link_text
 from warcgraph.parsers.parser import LinkFields
 
 _APART_IN_ANCHORS = frozenset((*BLOCKS, "a"))
 _LONGEST_ESCAPE = len("%F0%9F%98%80")
+_SHORT_TARGET = 128
 _REFRESH = re.compile(r"\s*+[\d.]++(?=[;,\s])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)", re.IGNORECASE | re.DOTALL | re.ASCII)
 
 
@@ -27,8 +28,8 @@ def read_links(document: Document, linking: list[Element]) -> list[LinkFields]:
             rel = element.attr("rel")
             add((target, "a", " ".join(element.text.split()) or _image_alt(element), rel))
             # Only an `a` is copied by the parser, into each paragraph while it is open.
-            size += len(target) if target.isascii() else _LONGEST_ESCAPE * len(target)
-            if (size := size + len(rel) if rel else size) > LINK_TEXT_LIMIT:
+            if rel or len(target) > _SHORT_TARGET:
+                size += len(target) * (1 if target.isascii() else _LONGEST_ESCAPE) + len(rel or "")
                 check_link_text(size)
         elif tag == "meta":
             if element.attr("http-equiv") and (redirect := read_redirect(element)):
