@@ -1,7 +1,7 @@
 """The errors that reach users as one line, without a traceback."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class WarcgraphError(Exception):
@@ -20,3 +20,9 @@ def unknown_name(what: str, name: str, valid: Iterable[str], place: str = "") ->
         f"did you mean {by_lower_case[nearest[0]]}?" if nearest else f"use one of {', '.join(by_lower_case.values())}"
     )
     return UsageError(f"{place}{': ' if place else ''}unknown {what} {name!r}; {hint}")
+
+
+def check_keys(table: Iterable[str], valid: Collection[str]) -> None:
+    for key in table:
+        if key not in valid:
+            raise unknown_name("key", key, valid)

@@ -3,7 +3,7 @@
 import contextlib
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -93,6 +93,9 @@ class RunFolder:
         if is_newer:
             raise UsageError(f"{place} has format version {manifest['format_version']}: upgrade warcgraph to read it")
         return manifest
+
+    def write_manifest(self, manifest: Mapping[str, Any]) -> None:
+        self.write(MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
 
     def table_files(self, table: str) -> list[str]:
         """The names of a finished run's files of one table."""

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import pkgutil
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -121,3 +122,18 @@ def moment(*, day_ends: bool) -> Reader:
         return found.astimezone(UTC) if found.tzinfo else found.replace(tzinfo=UTC)
 
     return read
+
+
+def import_object(path: str) -> Any:
+    module_name, _, name = path.rpartition(":" if ":" in path else ".")
+    if not module_name or not name or module_name.endswith(".py"):
+        raise UsageError(f"expected MODULE:NAME, such as wordcount:count_words, not {path!r}")
+    try:
+        found = pkgutil.resolve_name(module_name)
+    except Exception as error:
+        raise UsageError(f"{path}: cannot import {module_name}: {error}") from error
+    for part in name.split("."):
+        if not hasattr(found, part):
+            raise unknown_name("name", part, [each for each in dir(found) if not each.startswith("_")], path)
+        found = getattr(found, part)
+    return found

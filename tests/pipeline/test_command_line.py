@@ -26,17 +26,17 @@ def settings_of(folder):
 
 def test_a_run_prints_only_its_summary_and_only_to_standard_error(cli):
     done = cli("run", "a.warc.gz", "-o", "out")
-    lines = [line.strip() for line in done.stderr.splitlines()]
+    lines = [" ".join(line.split()) for line in done.stderr.splitlines()]
     assert done.stdout == ""
     assert lines[0].startswith("Read 1 archive")
     assert lines[1:] == [
-        "2 records read: 2 pages",
-        "2 pages: 1 unique, 1 duplicates",
-        "1 duplicates: 1 exact",
-        "2 links",
-        "2 links left out: 2 nofollow",
-        "2 hosts, in 2 domains",
-        "0 errors",
+        "Records read 2 = 2 pages",
+        "Pages 2 = 1 unique + 1 duplicate",
+        "Duplicates 1 = 1 exact",
+        "Links 2",
+        "Links left out 2 = 2 nofollow",
+        "Hosts 2 in 2 domains",
+        "Errors 0",
         "Report: out/report.html",
     ]
 
@@ -50,7 +50,7 @@ def test_a_terminal_shows_a_bar_with_rate_and_time_left():
         with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
             while block := terminal.read(4096):
                 shown += block
-    assert all(word in shown for word in (b"Parsing", b"B/s", b"left", b"records read"))
+    assert all(word in shown for word in (b"Parsing", b"B/s", b"left", b"Records read"))
 
 
 @pytest.mark.parametrize(

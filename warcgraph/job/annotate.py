@@ -67,24 +67,24 @@ def _write_pages(
             later = []
             for row, page in zip(rows, facts.select(_NEEDED).to_pylist(), strict=True):
                 original = _unless_itself(originals.get(row), page)
-                kind = original and ("exact" if original.payload_digest == page["payload_digest"] else "content")
-                annotation = Annotation(
-                    page["digest"], page["charset"], original is not None, original and original.record_id, kind
-                )
-                place = (
-                    splicer.write_page(page, annotation, None if row in referred_to else original)
-                    if splicer
-                    else (None,) * 3
-                )
-                later.append(
-                    (original is not None, original and original.page_id, annotation.duplicate_of, kind, *place)
-                )
-                if kind:
+                annotation = _annotation(page, original)
+                stands_for = None if row in referred_to else original
+                place = splicer.write_page(page, annotation, stands_for) if splicer else (None, None, None)
+                kind = annotation.duplicate_kind
+                later.append((bool(original), original and original.page_id, annotation.duplicate_of, kind, *place))
+                if original:
                     counts.update(("duplicates", f"duplicate_kinds/{kind}"))
             known = dict(zip(LATER_COLUMNS, zip(*later, strict=True), strict=True))
             columns = [pa.array(known[f.name], f.type) if f.name in known else facts[f.name] for f in schema]
             pages.write(pa.table(columns, schema=schema))
     return pages.stored()
+
+
+def _annotation(page: dict[str, Any], original: Original | None) -> Annotation:
+    if original is None:
+        return Annotation(page["digest"], page["charset"], False, None, None)
+    kind = "exact" if original.payload_digest == page["payload_digest"] else "content"
+    return Annotation(page["digest"], page["charset"], True, original.record_id, kind)
 
 
 def _unless_itself(original: Original | None, page: dict[str, Any]) -> Original | None:

@@ -28,7 +28,7 @@ def commit_run(job: Job, written: Written) -> str:
     """Returns the manifest's path. Safe to repeat."""
     folder = job.folder
     if claim := None if folder.exists(MANIFEST) else read_claim(folder):
-        folder.write(MANIFEST, json.dumps(_finish_manifest(job, claim, written), indent=1).encode() + b"\n")
+        folder.write_manifest(_finish_manifest(job, claim, written))
     if not folder.exists(MANIFEST):
         raise WarcgraphError(f"{storage.redact(folder.path(CLAIM))} was removed during the run")
     _clean(folder)
@@ -37,9 +37,8 @@ def commit_run(job: Job, written: Written) -> str:
 
 def _finish_manifest(job: Job, claim: dict[str, Any], written: Written) -> dict[str, Any]:
     planned = sum(each["size"] for each in claim["inputs"])
-    if claim["settings"] != json.loads(json.dumps(job.settings.describe())) or planned != written.counts.get(
-        "input_bytes", 0
-    ):
+    settings = json.loads(json.dumps(job.settings.describe()))
+    if claim["settings"] != settings or planned != written.counts.get("input_bytes", 0):
         raise WarcgraphError(f"another run took {storage.redact(job.folder.root)} while this one was writing to it")
 
     files = list(written.files)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from warcgraph.errors import UsageError, unknown_name
+from warcgraph.errors import UsageError, check_keys, unknown_name
 from warcgraph.options import number
 from warcgraph.parsers.catalog import BUILT_IN, installed_parsers, load_parser
 from warcgraph.parsers.sniff import media_type
@@ -55,9 +55,7 @@ class ParserConfig:
             return cls(*read_parse_plugins(os.fspath(value)))
         if not isinstance(value, Mapping):
             raise UsageError(f"expected the path of an XML file or a table, not {value!r}")
-        for key in value:
-            if key not in cls.__match_args__:
-                raise unknown_name("key", key, cls.__match_args__)
+        check_keys(value, cls.__match_args__)
         return cls(**value)
 
     def describe(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import logging
 from lxml import etree
 
 from warcgraph import storage
+from warcgraph.config_xml import place_of, read_config_xml
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.parsers.catalog import installed_parsers
 from warcgraph.parsers.config import AUTO, type_key
@@ -23,7 +24,6 @@ _STOCK = {
 }
 _STOCK_WITHOUT_PARSER = ("parse-ext", "parse-js", "parse-pdf", "parse-rtf", "parse-swf", "parse-zip", "parse-metatags")
 _CHILDREN = {"parse-plugins": ("mimeType", "aliases"), "mimeType": ("plugin",), "aliases": ("alias",)}
-_SIZE_LIMIT = 16 << 20
 
 
 def read_parse_plugins(path: str) -> tuple[dict[str, list[str]], dict[str, str]]:
@@ -35,9 +35,9 @@ def read_parse_plugins(path: str) -> tuple[dict[str, list[str]], dict[str, str]]
     types: dict[str, list[str]] = {}
     unavailable: dict[str, None] = {}
     for mime_type in root.iter("mimeType"):
-        key = type_key(_attribute(mime_type, "name", file), _place(file, mime_type))
+        key = type_key(_attribute(mime_type, "name", file), place_of(file, mime_type))
         if not len(mime_type):
-            log.warning("%s: %s has no plugin, and is ignored", _place(file, mime_type), key)
+            log.warning("%s: %s has no plugin, and is ignored", place_of(file, mime_type), key)
             continue
         ids: list[str] = []
         for plugin in _in_order(mime_type, file):
@@ -45,7 +45,7 @@ def read_parse_plugins(path: str) -> tuple[dict[str, list[str]], dict[str, str]]
             if ours := _our_ids(aliases.get(name, name)) or _our_ids(name):
                 ids += ours
             else:
-                _refuse_misspelling(name, aliases, _place(file, plugin))
+                _refuse_misspelling(name, aliases, place_of(file, plugin))
                 unavailable[name] = None
         types[key] = ids
     if unavailable:
@@ -74,27 +74,15 @@ def _in_order(mime_type: etree._Element, file: str) -> list[etree._Element]:
     for plugin in mime_type:
         order = plugin.get("order", "").strip() or str(len(plugins) + 1)
         if not order.isdecimal() or not int(order[:9]) >= 1:
-            raise UsageError(f"{_place(file, plugin)}: order must be a whole number from 1, not {order!r}")
+            raise UsageError(f"{place_of(file, plugin)}: order must be a whole number from 1, not {order!r}")
         plugins.insert(int(order[:9]) - 1, plugin)
     return plugins
 
 
 def _parse(path: str, file: str) -> etree._Element:
-    if storage.stat(path) is None:
-        raise UsageError(f"{file}: no such file")
-    with storage.open_file(path) as stream:
-        content = stream.read(_SIZE_LIMIT + 1)
-    if len(content) > _SIZE_LIMIT:
-        raise UsageError(f"{file}: larger than {_SIZE_LIMIT >> 20} MB, so no parse-plugins.xml")
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
-    try:
-        root = etree.fromstring(content.lstrip(), parser)
-    except etree.XMLSyntaxError as error:
-        raise UsageError(f"{file}: not well-formed XML, or it needs an external entity: {error.msg}") from error
-    for element in root.iter():
-        element.tag = etree.QName(element).localname
+    root = read_config_xml(path)
     if root.tag != "parse-plugins":
-        raise UsageError(f"{_place(file, root)}: expected <parse-plugins>, not <{root.tag!s}>")
+        raise UsageError(f"{place_of(file, root)}: expected <parse-plugins>, not <{root.tag!s}>")
     return root
 
 
@@ -102,17 +90,13 @@ def _check_children(parent: etree._Element, file: str) -> None:
     valid = _CHILDREN.get(str(parent.tag), ())
     for child in parent:
         if not valid:
-            raise UsageError(f"{_place(file, child)}: <{parent.tag!s}> holds no elements")
+            raise UsageError(f"{place_of(file, child)}: <{parent.tag!s}> holds no elements")
         if child.tag not in valid:
-            raise unknown_name("element", str(child.tag), valid, _place(file, child))
+            raise unknown_name("element", str(child.tag), valid, place_of(file, child))
         _check_children(child, file)
 
 
 def _attribute(element: etree._Element, name: str, file: str) -> str:
     if not (value := element.get(name, "").strip()):
-        raise UsageError(f"{_place(file, element)}: <{element.tag!s}> needs the attribute {name}")
+        raise UsageError(f"{place_of(file, element)}: <{element.tag!s}> needs the attribute {name}")
     return value
-
-
-def _place(file: str, element: etree._Element) -> str:
-    return f"{file}, line {element.sourceline}"

@@ -2,13 +2,13 @@
 
 import inspect
 import json
-import pkgutil
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from warcgraph.errors import UsageError, unknown_name
+from warcgraph.errors import UsageError, check_keys
+from warcgraph.options import import_object
 from warcgraph.settings import Settings
 
 
@@ -41,14 +41,12 @@ class TextProcessorSpec:
             return value
         column = ""
         if isinstance(value, Mapping):
-            for key in value:
-                if key not in ("processor", "column"):
-                    raise unknown_name("key", key, ("processor", "column"))
+            check_keys(value, ("processor", "column"))
             column, value = value.get("column", ""), value.get("processor")
         if not isinstance(value, str):
             return cls(value, column)
         written_column, _, path = map(str.strip, value.rpartition("="))
-        return cls(_import(path), column or written_column, path)
+        return cls(import_object(path), column or written_column, path)
 
     def describe(self) -> dict[str, str]:
         return {"column": self.column, "processor": self.import_path}
@@ -76,21 +74,6 @@ def extra_columns(settings: Settings) -> tuple[str, ...]:
                 raise UsageError(f"text-processor: pages has a column {column!r} already; use COLUMN=MODULE:NAME")
             taken.add(column.lower())
     return columns
-
-
-def _import(path: str) -> Any:
-    module_name, _, name = path.rpartition(":" if ":" in path else ".")
-    if not module_name or not name or module_name.endswith(".py"):
-        raise UsageError(f"expected MODULE:NAME, such as wordcount:count_words, not {path!r}")
-    try:
-        found = pkgutil.resolve_name(module_name)
-    except Exception as error:
-        raise UsageError(f"{path}: cannot import {module_name}: {error}") from error
-    for part in name.split("."):
-        if not hasattr(found, part):
-            raise unknown_name("name", part, [each for each in dir(found) if not each.startswith("_")], path)
-        found = getattr(found, part)
-    return found
 
 
 def _takes_url(process: Callable[..., Any]) -> bool:

@@ -1,13 +1,12 @@
 """The report's page, and its place in a run."""
 
 import dataclasses
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from warcgraph.figures import byte_size, counted
-from warcgraph.folder import MANIFEST, RunFolder, StoredFile
+from warcgraph.folder import RunFolder, StoredFile
 from warcgraph.report import sections
 from warcgraph.report.core import find_core
 from warcgraph.report.facts import PageFacts, error_examples, page_facts
@@ -31,7 +30,7 @@ def rewrite_report(folder: RunFolder, manifest: Mapping[str, Any]) -> None:
     entry = dataclasses.asdict(write_report(folder, manifest))
     if entry not in manifest["files"]:
         files = [*(file for file in manifest["files"] if file["path"] != REPORT), entry]
-        folder.write(MANIFEST, json.dumps({**manifest, "files": files}, indent=1).encode() + b"\n")
+        folder.write_manifest({**manifest, "files": files})
 
 
 def render_report(folder: RunFolder, manifest: Mapping[str, Any]) -> bytes:

@@ -5,7 +5,7 @@ import re
 
 from warcgraph.urls.parts import AROUND_HOST
 
-# Each pattern matches only what has to change: most escapes are fine, and a call for each would cost more than the rest.
+# Each pattern matches only what has to change: most escapes are fine, and a call for each is costly.
 _LOWER_CASE_ESCAPE = re.compile("%(?:[a-f][0-9a-fA-F]|[0-9A-F][a-f])")
 _UNRESERVED_ESCAPE = re.compile("%(?:2[DEde]|3[0-9]|[46][1-9A-Fa-f]|[57][0-9Aa]|5[Ff]|7[Ee])")
 # The `%` of `%%34%31` starts no escape now, but would once its neighbours are decoded.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from lxml import etree
 
 from warcgraph import storage
+from warcgraph.config_xml import place_of, read_config_xml
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.urls.replacement import Replacement
 from warcgraph.urls.rules import DEFAULT_RULES, rule_name
@@ -15,13 +16,12 @@ _CHILDREN = {
     "replacements": ("replace",),
     "replace": ("match", "replacement"),
 }
-_SIZE_LIMIT = 16 << 20
 
 
 def read_xml(path: str) -> tuple[Sequence[str], Sequence[Replacement], bool]:
     """The rules, the replacements, and whether the normalizer is disabled."""
     name = storage.redact(path)
-    root = _find_normalizer(_parse(path, name), name)
+    root = _find_normalizer(read_config_xml(path), name)
     _check_children(root, name)
     listed = root.find("{*}normalizations")
     rules = DEFAULT_RULES if listed is None else _read_rules(listed, name)
@@ -30,7 +30,7 @@ def read_xml(path: str) -> tuple[Sequence[str], Sequence[Replacement], bool]:
         try:
             replacements.append(Replacement(element.findtext("{*}match", ""), element.findtext("{*}replacement", "")))
         except UsageError as error:
-            raise UsageError(f"{_place(name, element)}: {error}") from error
+            raise UsageError(f"{place_of(name, element)}: {error}") from error
     return rules, replacements, _is_disabled(root, name)
 
 
@@ -46,20 +46,6 @@ def write_xml(path: str, rules: Sequence[str], replacements: Sequence[Replacemen
         stream.write(etree.tostring(root, encoding="UTF-8", xml_declaration=True, pretty_print=True))
 
 
-def _parse(path: str, name: str) -> etree._Element:
-    if storage.stat(path) is None:
-        raise UsageError(f"{name}: no such file")
-    with storage.open_file(path) as stream:
-        content = stream.read(_SIZE_LIMIT + 1)
-    if len(content) > _SIZE_LIMIT:
-        raise UsageError(f"{name}: larger than {_SIZE_LIMIT >> 20} MB, so no normalizer file")
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True, remove_comments=True, remove_pis=True)
-    try:
-        return etree.fromstring(content.lstrip(), parser)
-    except etree.XMLSyntaxError as error:
-        raise UsageError(f"{name}: not well-formed XML, or it needs an external entity: {error.msg}") from error
-
-
 def _find_normalizer(document: etree._Element, name: str) -> etree._Element:
     found = list(document.iter("{*}urlNormalizer"))
     if len(found) != 1:
@@ -67,7 +53,9 @@ def _find_normalizer(document: etree._Element, name: str) -> etree._Element:
     java_class = found[0].get("class", _CLASS).strip()
     # Norconex's examples name the class through a variable: class="$urlNormalizer".
     if not java_class.lower().endswith("genericurlnormalizer") and not java_class.startswith("$"):
-        raise UsageError(f"{_place(name, found[0])}: cannot run the Java class {java_class}, only GenericURLNormalizer")
+        raise UsageError(
+            f"{place_of(name, found[0])}: cannot run the Java class {java_class}, only GenericURLNormalizer"
+        )
     return found[0]
 
 
@@ -76,11 +64,11 @@ def _check_children(parent: etree._Element, name: str) -> None:
     seen = set()
     for child in parent:
         if not valid:
-            raise UsageError(f"{_place(name, child)}: <{_tag(parent)}> holds text only, not <{_tag(child)}>")
+            raise UsageError(f"{place_of(name, child)}: <{_tag(parent)}> holds text only, not <{_tag(child)}>")
         if _tag(child) not in valid:
-            raise unknown_name("element", _tag(child), valid, _place(name, child))
+            raise unknown_name("element", _tag(child), valid, place_of(name, child))
         if _tag(child) in seen and _tag(child) != "replace":
-            raise UsageError(f"{_place(name, child)}: a second <{_tag(child)}>")
+            raise UsageError(f"{place_of(name, child)}: a second <{_tag(child)}>")
         seen.add(_tag(child))
         _check_children(child, name)
 
@@ -98,15 +86,11 @@ def _read_rules(listed: etree._Element, name: str) -> list[str]:
 def _is_disabled(root: etree._Element, name: str) -> bool:
     for attribute in root.attrib:
         if attribute not in ("class", "disabled") and not attribute.startswith("{"):
-            raise unknown_name("attribute", attribute, ("class", "disabled"), _place(name, root))
+            raise unknown_name("attribute", attribute, ("class", "disabled"), place_of(name, root))
     if (value := root.get("disabled", "false").strip().lower()) not in ("true", "false"):
-        raise unknown_name("value of disabled", value, ("true", "false"), _place(name, root))
+        raise unknown_name("value of disabled", value, ("true", "false"), place_of(name, root))
     return value == "true"
 
 
 def _tag(element: etree._Element) -> str:
     return etree.QName(element).localname
-
-
-def _place(name: str, element: etree._Element) -> str:
-    return f"{name}, line {element.sourceline}"

@@ -11,7 +11,7 @@ from itertools import compress, count, repeat
 from operator import contains
 from typing import Any, Self
 
-from warcgraph.errors import UsageError, unknown_name
+from warcgraph.errors import UsageError, check_keys
 from warcgraph.urls.parts import URL, Edit, on_host
 from warcgraph.urls.replacement import Replacement
 from warcgraph.urls.rules import DEFAULT_RULES, RULES, Rule, rule_name
@@ -49,7 +49,7 @@ class Normalizer:
             return cls.load(value)
         if not isinstance(value, Mapping):
             raise UsageError(f"expected the path of an XML file or a table, not {value!r}")
-        _check_keys(value, ("rules", "replacements", "disabled"))
+        check_keys(value, ("rules", "replacements", "disabled"))
         return cls(**value)
 
     @classmethod
@@ -168,15 +168,9 @@ def _read_replacement(value: Any, place: str) -> Replacement:
             case [_] | [_, _]:
                 return Replacement(*value)
             case Mapping():
-                _check_keys(value, ("match", "replacement"))
+                check_keys(value, ("match", "replacement"))
                 if "match" in value:
                     return Replacement(**value)
         raise UsageError(f"expected a match and its replacement, not {value!r}")
     except UsageError as error:
         raise UsageError(f"{place}: {error}") from error
-
-
-def _check_keys(table: Mapping[str, Any], valid: Sequence[str]) -> None:
-    for key in table:
-        if key not in valid:
-            raise unknown_name("key", key, valid)

@@ -1,10 +1,10 @@
 """Checks on the TOML tables that define watchers."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from warcgraph.errors import UsageError, unknown_name
+from warcgraph.errors import UsageError
 from warcgraph.watch.selector import XPath, read_selector
 
 
@@ -14,12 +14,6 @@ def placed(place: str) -> Iterator[None]:
         yield
     except ValueError as error:
         raise UsageError(f"{place}: {error}") from error
-
-
-def check_keys(table: Mapping[str, Any], valid: Collection[str]) -> None:
-    for key in table:
-        if key not in valid:
-            raise unknown_name("key", key, valid)
 
 
 def with_selector(table: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from warcgraph.errors import UsageError
+from warcgraph.errors import UsageError, check_keys
 from warcgraph.options import switch, text
-from warcgraph.watch.checks import check_keys, placed, with_selector
+from warcgraph.watch.checks import placed, with_selector
 from warcgraph.watch.node import Node
 from warcgraph.watch.request import Request
 from warcgraph.watch.selector import Css, XPath, read_selector

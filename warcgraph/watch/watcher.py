@@ -2,14 +2,13 @@
 
 import dataclasses
 import inspect
-import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, InitVar, dataclass, field
 from typing import Any, Self
 
-from warcgraph.errors import UsageError, unknown_name
-from warcgraph.options import pattern, text
-from warcgraph.watch.checks import check_keys, placed, with_selector
+from warcgraph.errors import UsageError, check_keys
+from warcgraph.options import import_object, pattern, text
+from warcgraph.watch.checks import placed, with_selector
 from warcgraph.watch.describe import describe_processor, name_of
 from warcgraph.watch.fields import Field, Follow
 from warcgraph.watch.node import Node
@@ -55,7 +54,7 @@ class Watcher:
     @classmethod
     def from_setting(cls, value: Any) -> Self:
         """From a TOML table, an import path `module:name` or an instance."""
-        found = _import(value) if isinstance(value, str) else value
+        found = import_object(value) if isinstance(value, str) else value
         if isinstance(found, cls):
             return found
         if not isinstance(found, Mapping):
@@ -82,7 +81,7 @@ class Watcher:
 
 
 def _read_processor(value: Any) -> Processor:
-    processor: Processor = _import(value) if isinstance(value, str) else value
+    processor: Processor = import_object(value) if isinstance(value, str) else value
     if not callable(processor) or inspect.isclass(processor) or inspect.iscoroutinefunction(processor):
         raise UsageError(f"a processor is a plain function or an object with __call__, which {value!r} is not")
     try:
@@ -90,12 +89,3 @@ def _read_processor(value: Any) -> Processor:
     except TypeError as error:
         raise UsageError(f"{name_of(processor)} must take one argument, the node: {error}") from error
     return processor
-
-
-def _import(path: str) -> Any:
-    try:
-        return pkgutil.resolve_name(path)
-    except Exception as error:
-        if isinstance(error, AttributeError) and inspect.ismodule(error.obj):
-            raise unknown_name("name", str(error.name), dir(error.obj), path) from error
-        raise UsageError(f"cannot import {path} as MODULE:NAME: {error}") from error
