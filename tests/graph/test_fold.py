@@ -104,6 +104,16 @@ def test_past_the_limit_only_pagerank_is_missing_and_a_note_says_so(tmp_path):
     assert f"host graph has {counts['host_edges']:,} edges" in note
 
 
+@pytest.mark.parametrize("buckets", [1, 4])
+def test_the_limit_of_ranking_counts_nodes_too(tmp_path, buckets):
+    pages = [page("https://a.com/", "https://b.com/"), *(page(f"https://lone{number}.com/") for number in range(8))]
+    assert not make_run(tmp_path / "all", pages, rank_limit=10, buckets=buckets)["notes"]
+    notes = make_run(tmp_path / "cut", pages, rank_limit=9, buckets=buckets)["notes"]
+    for table in ("hosts", "domains"):
+        assert rows(tmp_path / "cut", table) == [(*row[:-1], None) for row in rows(tmp_path / "all", table)]
+    assert ["graph has 10 nodes" in note for note in notes] == [True, True]
+
+
 @pytest.mark.parametrize(
     ("host", "domain"),
     [

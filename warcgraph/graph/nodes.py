@@ -6,6 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from warcgraph.figures import counted
+from warcgraph.folder import StoredFile
 from warcgraph.graph.levels import bucket_file, edge_table, node_table
 from warcgraph.graph.numbering import number_edges, read_pairs
 from warcgraph.graph.pagerank import pagerank
@@ -51,22 +53,21 @@ def sum_nodes(job: Job, key: Bucket, shares: Iterable[NodeShare]) -> tuple[Writt
     counts = {node_table(level): nodes.num_rows}
     if edges <= job.settings.rank_limit:
         return Written((), counts, ()), [(level, (bucket, pack(nodes)))] if nodes.num_rows else []
-    nodes = nodes.append_column("pagerank", pa.nulls(nodes.num_rows, pa.float64())).sort_by("name")
-    files = (write_table(job.folder, bucket_file(node_table(level), bucket), nodes),) if nodes.num_rows else ()
-    note = (
-        f"The {level} graph has {edges:,} edges, more than --rank-limit {job.settings.rank_limit:,}: "
-        f"pagerank is empty in {node_table(level)}/."
-    )
-    return Written(files, counts, (note,) if bucket == 0 else ()), []
+    files = (_write_unranked(job, level, bucket, nodes),) if nodes.num_rows else ()
+    return Written(files, counts, (_past_limit(job, level, edges, "edge"),) if bucket == 0 else ()), []
 
 
 def write_ranks(job: Job, level: str, buckets: Iterable[Unranked]) -> Written:
-    """Write all the nodes of one graph, highest rank first."""
-    tables = {bucket: unpack(packed, _NODE_SUMS) for bucket, packed in buckets}
+    """Write all the nodes of one graph, highest rank first or, past the limit, a bucket at a time with no rank."""
+    packed = dict(buckets)
+    if (size := sum(unpack(each, _NODE_SUMS).num_rows for each in packed.values())) > job.settings.rank_limit:
+        files = (_write_unranked(job, level, bucket, unpack(packed[bucket], _NODE_SUMS)) for bucket in sorted(packed))
+        return Written(tuple(files), {}, (_past_limit(job, level, size, "node"),))
+    tables = {bucket: unpack(packed.pop(bucket), _NODE_SUMS) for bucket in sorted(packed)}
     edge_files = [
         bucket_file(edge_table(level), bucket)
-        for bucket in sorted(tables)
-        if pc.sum(tables[bucket]["out_degree"]).as_py()
+        for bucket, table in tables.items()
+        if pc.sum(table["out_degree"]).as_py()
     ]
     edges = (batch for name in edge_files for batch in read_pairs(job.folder, name))
     nodes = pa.concat_tables(tables.values())
@@ -76,6 +77,18 @@ def write_ranks(job: Job, level: str, buckets: Iterable[Unranked]) -> Written:
     best_first = np.argsort(-ranks, kind="stable")
     ranked = nodes.take(by_name.take(best_first)).append_column("pagerank", pa.array(ranks[best_first]))
     return Written((write_table(job.folder, bucket_file(node_table(level), 0), ranked),), {}, ())
+
+
+def _write_unranked(job: Job, level: str, bucket: int, nodes: pa.Table) -> StoredFile:
+    nodes = nodes.append_column("pagerank", pa.nulls(nodes.num_rows, pa.float64())).sort_by("name")
+    return write_table(job.folder, bucket_file(node_table(level), bucket), nodes)
+
+
+def _past_limit(job: Job, level: str, size: int, noun: str) -> str:
+    return (
+        f"The {level} graph has {counted(size, noun)}, more than --rank-limit {job.settings.rank_limit:,}: "
+        f"pagerank is empty in {node_table(level)}/."
+    )
 
 
 def _counts(names: pa.Array, column: str, counts: pa.Array) -> pa.Table:
