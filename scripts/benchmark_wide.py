@@ -7,6 +7,7 @@ import argparse
 import shutil
 import sys
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,7 +46,9 @@ class Bench:
         if not folder.exists():
             draft = folder.with_suffix(".draft")
             draft.mkdir(exist_ok=True)
-            make(self.shards, draft)
+            # In a process of its own: a command's peak memory starts from that of the process that starts it.
+            with ProcessPoolExecutor(1) as maker:
+                maker.submit(make, self.shards, draft).result()
             draft.rename(folder)
         return sorted(folder.iterdir())
 

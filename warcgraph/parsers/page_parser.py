@@ -61,8 +61,10 @@ class PageParser:
         return parse_guarded(parser, response, self.registry.config.timeout)
 
     def _page(self, response: Response, parser_id: str | None, content: Content) -> ParsedPage:
-        address = _NO_BASE.resolve(response.url) or without_surrogates(response.url)
-        url = self._normalized(address) or without_surrogates(response.url)
+        recorded, resolved = without_surrogates(response.url), _NO_BASE.resolve(response.url)
+        address = resolved or recorded
+        is_http = resolved and resolved.startswith(HTTP)
+        url = (is_http and self._settings.normalizer.normalize(address)) or recorded
         authority, host = authority_and_host(url)
         links, left_out, location = self._links(response, address, content)
         problems = list(content.problems)
@@ -82,10 +84,6 @@ class PageParser:
             extracts=content.extracts,
             problems=problems,
         )
-
-    def _normalized(self, address: str) -> str | None:
-        is_valid = address.startswith(HTTP) and _NO_BASE.resolve(address)
-        return self._settings.normalizer.normalize_all([address])[0] if is_valid else None
 
     def _links(self, response: Response, address: str, content: Content) -> tuple[Links, Counter[str], str | None]:
         base = address

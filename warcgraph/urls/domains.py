@@ -14,9 +14,10 @@ def domain_of(host: str) -> str:
         return host
     if name.count(".") <= 1:
         return name or host
-    return _suffix_list().privatesuffix(name) or name or host
+    return _suffix_list("xn--" in name).privatesuffix(name) or name or host
 
 
 @functools.cache
-def _suffix_list() -> PublicSuffixList:
-    return PublicSuffixList()
+def _suffix_list(with_punycode: bool) -> PublicSuffixList:
+    """Encoding the list as Punycode is most of the time that loading it takes."""
+    return PublicSuffixList(accept_encoded_idn=with_punycode)
