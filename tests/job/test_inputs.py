@@ -89,3 +89,25 @@ def test_a_file_name_that_is_not_utf8_is_escaped(tmp_path):
     write_warc(tmp_path / "in" / os.fsdecode(b"caf\xe9.warc.gz"), response("http://h.test/", "<p>Hello"))
     run(tmp_path / "in", tmp_path / "out")
     assert rows(tmp_path / "out", "pages")[0]["source_file"].endswith("caf\\xe9.warc.gz")
+
+
+@pytest.mark.parametrize("stem", ["x" * 250, os.fsdecode(b"\xe9" * 100), "two\nlines"])
+def test_any_name_that_an_input_can_have_gives_an_output(tmp_path, stem):
+    (tmp_path / f"{stem}.warc").write_bytes(response("http://h.test/", "<p>Hello") + b"garbage")
+    manifest = run(tmp_path / f"{stem}.warc", tmp_path / "out")
+    assert files(tmp_path / "out") == {"manifest.json", *(file["path"] for file in manifest["files"])}
+    assert rows(tmp_path / "out", "pages")[0]["warc_file"].endswith(".warc.gz")
+
+
+def test_a_runs_saved_damage_is_not_read_again_with_its_folder(tmp_path):
+    (tmp_path / "a.warc.gz").write_bytes(gzip.compress(response("http://h.test/", "<p>Hello") * 3 + b"garbage"))
+    assert run(tmp_path / "a.warc.gz", tmp_path / "out")["counts"]["damaged_ranges"] == 1
+    assert names(tmp_path / "out") == ["a.warc.gz"]
+
+
+def test_standard_input_is_read_where_it_is_a_file_and_refused_where_it_is_a_pipe(crawl, cli):
+    with (crawl / "a.warc.gz").open("rb") as stream:
+        cli("run", "/dev/stdin", "-o", "out", "--workers", "1", stdin=stream)
+    assert len(rows(crawl.parent / "out", "pages")) == 1
+    for name in ("-", "/dev/stdin"):
+        assert "save it to a file" in cli("run", name, "-o", "piped", input="WARC/1.0", expect=2).stderr

@@ -9,12 +9,17 @@ from dataclasses import dataclass
 from warcgraph import storage, warc
 from warcgraph.errors import UsageError
 from warcgraph.job.lists import PathList
+from warcgraph.job.model import WORK
 from warcgraph.options import absolute
 from warcgraph.storage import FileInfo
 
 InputSpec = str | os.PathLike[str] | PathList
 
 _LOOKUPS_AT_ONCE = 16
+_OWN_DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/")
+"""Such a name means another file in a worker process."""
+_COPY_OF_INPUT = re.compile(rf"/(?:damaged/[^/]+-\d+-\d+\.bin|{WORK}/part-\d+-[^/]+)\Z")
+"""A run's saved damage and working files look like archives, and repeat records of its warc/ folder."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,8 +97,12 @@ def _expand(typed: str, place: str, aside: Sequence[str]) -> tuple[list[FileInfo
     """The archives that one entry stands for, and the other files that it holds."""
     where = f" ({place})" if place else ""
     path = absolute(typed)
+    if path.startswith(_OWN_DESCRIPTORS) and os.path.isfile(path):
+        path = os.path.realpath(path)
     if file := storage.stat(path):
         return [file], []
+    if typed == "-" or (os.path.exists(path) and not os.path.isdir(path)):
+        raise UsageError(f"{typed}{where} is a pipe or a device, and an archive is read in ranges: save it to a file")
     is_glob = False
     members = [] if storage.is_web(path) else list(storage.walk(path))
     if not members and not storage.is_web(path) and not os.path.isdir(path) and re.search(r"[*?\[]", typed):
@@ -101,7 +110,7 @@ def _expand(typed: str, place: str, aside: Sequence[str]) -> tuple[list[FileInfo
         matches = storage.glob(os.path.expanduser(storage.plain(typed)))
         members = [FileInfo(absolute(file.path), file.size, file.version) for file in matches]
     if not members and not os.path.isdir(path):
-        cause = "no file matches" if is_glob else "not a regular file:" if os.path.exists(path) else "no such input:"
+        cause = "no file matches" if is_glob else "no such input:"
         raise UsageError(f"{cause} {storage.redact(typed)}{where}")
 
     # A folder that is named from inside one that is set aside is still meant.
@@ -120,7 +129,7 @@ def _expand(typed: str, place: str, aside: Sequence[str]) -> tuple[list[FileInfo
 
 def _is_archive(file: FileInfo) -> bool:
     name = storage.base_name(file.path)
-    if name.endswith(storage.TEMPORARY_SUFFIX):
+    if name.endswith(storage.TEMPORARY_SUFFIX) or _COPY_OF_INPUT.search(file.path):
         return False
     # macOS leaves a ._NAME file of attributes beside each file that it copies to a foreign disk.
     if warc.looks_like_archive_name(name) and not name.startswith("._"):

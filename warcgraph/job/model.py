@@ -1,6 +1,7 @@
 """The small values that pass between the stages."""
 
 import contextlib
+import hashlib
 import os
 import uuid
 from collections import Counter
@@ -54,6 +55,15 @@ class Job:
 def printable(path: str) -> str:
     """A file's name may hold bytes that are not UTF-8, and a table cannot."""
     return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def shortened(name: str, most_bytes: int) -> str:
+    """A hash stands for the middle of a name that is too long."""
+    encoded = name.encode()
+    if len(encoded) <= most_bytes:
+        return name
+    start, end = (each.decode(errors="ignore") for each in (encoded[: most_bytes - 30], encoded[-16:]))
+    return f"{start}-{hashlib.sha256(encoded).hexdigest()[:12]}-{end}"
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from warcgraph import storage, warc
 from warcgraph.job.inputs import InputSpec, find_inputs
-from warcgraph.job.model import OUTPUT_FOLDERS, Input, Job, Part, printable
+from warcgraph.job.model import OUTPUT_FOLDERS, Input, Job, Part, printable, shortened
 from warcgraph.storage import FileInfo
 
 _WANTED_PARTS = 64
@@ -21,6 +21,7 @@ _COST_OF_A_FILE = 16 << 10
 """Opening a file and writing its copy take about as long as parsing so many bytes."""
 _BYTES_IN_ONE_BUCKET = 64 << 20
 _MOST_BUCKETS = 4096
+_LONGEST_NAME = 255
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +47,7 @@ def _name_inputs(files: Sequence[FileInfo]) -> tuple[Input, ...]:
     names = _tell_apart(base_names, lambda name: name)
     # Some file systems ignore letter case.
     outputs = _tell_apart({path: warc.output_name(name) for path, name in base_names.items()}, str.casefold)
-    inputs = (Input(file, names[file.path], f"warc/{outputs[file.path]}") for file in files)
+    inputs = (Input(file, names[file.path], f"warc/{shortened(outputs[file.path], _LONGEST_NAME)}") for file in files)
     return tuple(sorted(inputs, key=lambda each: (base_names[each.file.path], each.source)))
 
 

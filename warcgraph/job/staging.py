@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 import enum
-import hashlib
 import uuid
 from collections import Counter
 from typing import Any
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from warcgraph import tables
 from warcgraph.folder import ChecksumWriter, RunFolder, StoredFile
-from warcgraph.job.model import WORK, Input, Job, ParsedPart, Part, Written
+from warcgraph.job.model import WORK, Input, Job, ParsedPart, Part, Written, shortened
 from warcgraph.parquet import TableWriter, create_table
 from warcgraph.parsers import extra_columns
 from warcgraph.parsers.link_rows import LinkRows
@@ -140,7 +139,8 @@ class Staging:
 
     def add_damage(self, source: Input, damage: Damage) -> None:
         end = damage.offset + damage.length
-        name = f"damaged/{_short(source.name)}-{damage.offset}-{end}.bin"
+        # File names end at 255 bytes, and a staged one is longer than this.
+        name = f"damaged/{shortened(source.name, 150)}-{damage.offset}-{end}.bin"
         while any(file.path == name for file in self._damaged[-8:]):  # Several may lie inside one gzip stream.
             name = name.removesuffix(".bin") + "-0.bin"
         with self._folder.create(self._parsed.staged(name)) as saved:
@@ -191,11 +191,3 @@ class Staging:
             kept.append(dataclasses.replace(self.spool.writer.stored(), path=SPOOL))
         written = Written((*files, *self._damaged), dict(self.counts))
         return dataclasses.replace(self._parsed, began=began, ended=ended, written=written, kept=tuple(kept))
-
-
-def _short(name: str) -> str:
-    """File names end at 255 bytes, and a staged one is longer than the input's."""
-    encoded = name.encode()
-    if len(encoded) <= 150:
-        return name
-    return f"{encoded[:130].decode(errors='ignore')}-{hashlib.sha256(encoded).hexdigest()[:12]}"
