@@ -17,7 +17,7 @@ from pipeline.cli import main
 from tests.runs import contents, files, members, rows
 from tests.warcs import response, write_warc
 from warcgraph import workers
-from warcgraph.job import Job
+from warcgraph.job import Job, commit
 from warcgraph.job.claim import claim_folder
 from warcgraph.job.parse import parse_part
 from warcgraph.job.plan import plan_job
@@ -185,3 +185,34 @@ def test_a_small_input_starts_no_process(out, monkeypatch):
     monkeypatch.setattr(workers.process.WorkerProcess, "__init__", lambda self: pytest.fail("started a process"))
     archive = write_warc(out.parent / "small.warc.gz", response("http://h.test/", "<p>Hello"))
     assert main(["run", str(archive), "-o", str(out)]) == 0
+
+
+def test_a_run_that_is_stopped_just_after_its_manifest_is_finished_by_the_same_command(tmp_path, monkeypatch):
+    archive = write_warc(tmp_path / "a.warc.gz", response("http://h.test/", "<a href=/next>Next</a>"))
+    with monkeypatch.context() as stopped:
+        stopped.setattr(commit, "_clean", lambda folder: None)
+        manifest = run(archive, tmp_path / "out")
+    assert run(archive, tmp_path / "out") == manifest
+    assert not (tmp_path / "out/_work").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [("_work/run.json", "", "is damaged"), ("manifest.json", '{"format_version": 1}', "no warcgraph manifest")],
+)
+def test_an_unreadable_claim_or_manifest_gives_one_line(out, capsys, name, content, message):
+    (out / name).parent.mkdir(parents=True)
+    (out / name).write_text(content)
+    assert main(["run", "in", "-o", str(out), "--overwrite"]) == 2
+    assert message in capsys.readouterr().err
+
+
+def test_a_worker_whose_parent_dies_while_it_starts_does_no_work(tmp_path):
+    script = (
+        "import os, pathlib; from warcgraph.workers.process import WorkerProcess;"
+        "WorkerProcess._wait = lambda *_: os._exit(0);"
+        "WorkerProcess().call(pathlib.Path('worked').touch, (), 60)"
+    )
+    # The worker shares the pipes, so this waits for it too.
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True, timeout=60)
+    assert not (tmp_path / "worked").exists()

@@ -24,7 +24,8 @@ CLAIM = f"{WORK}/run.json"
 
 _OUR_NAMES = re.compile(
     rf"(?:{'|'.join(TABLES)})/part-[\d-]+\.parquet|damaged/.+-\d+-\d+\.bin|report\.html"
-    rf"|{WORK}/(?:part|shard)-\d+.*|.*{re.escape(storage.TEMPORARY_SUFFIX)}"
+    rf"|{WORK}/(?:part|shard)-\d+.*|.*{re.escape(storage.TEMPORARY_SUFFIX)}",
+    re.DOTALL,
 )
 
 
@@ -40,8 +41,9 @@ def check_job(job: Job, offline: bool = False) -> None:
     if offline and not all(map(storage.is_local, (folder.root, *job.settings.seen))):
         return
     if folder.exists(MANIFEST):
-        folder.manifest()  # Someone else's manifest.json is refused here, and never overwritten.
-        if not job.overwrite:
+        if "warcgraph_version" not in folder.manifest():  # Someone else's manifest.json is never overwritten.
+            raise UsageError(f"{storage.redact(folder.path(MANIFEST))} is no warcgraph manifest")
+        if _is_finished(folder) and not job.overwrite:
             raise UsageError(f"{place} holds a finished run; add --overwrite to replace it")
     check_seen(job)
 
@@ -51,12 +53,13 @@ def claim_folder(job: Job, plan: Plan) -> bool:
     check_job(job)
     folder = job.folder
     claim = _claim_of(job, plan)
-    finished = folder.exists(MANIFEST)
+    finished = _is_finished(folder)
     earlier = folder.manifest() if finished else read_claim(folder)
     if earlier and not finished:
         changes = _changes(earlier, claim)
         # --overwrite starts afresh, except as part of the very command that was interrupted.
         if not changes and "files" not in earlier and (earlier.get("overwrite") or not job.overwrite):
+            storage.remove(folder.path(MANIFEST))
             return True
         if changes and not job.overwrite:
             raise UsageError(
@@ -70,17 +73,28 @@ def claim_folder(job: Job, plan: Plan) -> bool:
     if finished:
         # The manifest goes first, and stays readable as the claim until all that it lists is gone.
         storage.move(folder.path(MANIFEST), folder.path(CLAIM))
-    for name in outdated:
+    for name in (MANIFEST, *outdated):
         storage.remove(folder.path(name))
     folder.write(CLAIM, json.dumps(claim).encode())
     return False
+
+
+def _is_finished(folder: RunFolder) -> bool:
+    """A run that is stopped just after its manifest still has its working files, of which the claim goes last."""
+    return folder.exists(MANIFEST) and not folder.exists(CLAIM)
 
 
 def read_claim(folder: RunFolder) -> dict[str, Any] | None:
     if not folder.exists(CLAIM):
         return None
     with folder.open(CLAIM) as stream:
-        return dict(json.load(stream))
+        try:
+            return dict(json.load(stream))
+        except ValueError as error:
+            raise UsageError(
+                f"{storage.redact(folder.path(CLAIM))} is damaged, so the unfinished run there is lost; "
+                "remove that run's files or use another folder"
+            ) from error
 
 
 def files_in(folder: RunFolder, subfolders: tuple[str, ...] = OUTPUT_FOLDERS) -> Iterator[str]:

@@ -24,8 +24,8 @@ from warcgraph.workers.pulse import PULSE, PULSE_SIZE, PagePlace, Pulse
 _POLL_SECONDS = 0.25
 # Ctrl-C is the parent's to handle. The parent's sys.path lets the child find users' plugins.
 _BOOT = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[3:];"
-    "from warcgraph.workers.process import serve; serve(int(sys.argv[1]), int(sys.argv[2]))"
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[4:];"
+    "from warcgraph.workers.process import serve; serve(*map(int, sys.argv[1:4]))"
 )
 _TUNING = {
     # Each process is one worker: thread pools of its own would only fight the other workers for cores.
@@ -52,10 +52,11 @@ class WorkerProcess:
     def __init__(self) -> None:
         ours, theirs = socket.socketpair()
         with theirs, tempfile.TemporaryFile() as shared:
-            shared.truncate(PULSE_SIZE)
+            os.write(shared.fileno(), bytes(PULSE_SIZE))  # On a full disk, a mapped hole would end us with SIGBUS.
             self.pulse = Pulse(mmap.mmap(shared.fileno(), PULSE_SIZE))
             passed = (theirs.fileno(), shared.fileno())
-            command = [sys.executable, "-P", "-c", _BOOT, *map(str, passed), *map(os.path.abspath, sys.path)]
+            numbers = map(str, (*passed, os.getpid()))
+            command = [sys.executable, "-P", "-c", _BOOT, *numbers, *map(os.path.abspath, sys.path)]
             self._process = subprocess.Popen(
                 command, pass_fds=passed, stdin=subprocess.DEVNULL, env=_TUNING | dict(os.environ)
             )
@@ -95,9 +96,9 @@ def _describe_exit(code: int) -> str:
     return f"was ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
 
 
-def serve(socket_descriptor: int, pulse_descriptor: int) -> None:
-    """The child's main function."""
-    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
+def serve(socket_descriptor: int, pulse_descriptor: int, parent: int) -> None:
+    """The child's main function. It is told its parent, which may be gone by now with a call still waiting."""
+    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
     PULSE.set(Pulse(mmap.mmap(pulse_descriptor, PULSE_SIZE)))
     connection = Connection(socket_descriptor)
     gc.disable()
