@@ -90,6 +90,8 @@ def test_samples_run(page, checkout, site, tmp_path, monkeypatch):
             succeeds(sys.executable, "-c", script=code)
         elif language == "sql":
             assert duckdb.connect().execute(code).fetchall(), code
+        elif language == "toml":  # An excerpt of an example that has a test of its own.
+            assert any(code in path.read_text() for path in ROOT.glob("examples/**/*.toml")), code
         elif language == "bash":
             check_without_running(code)
         else:
