@@ -5,12 +5,17 @@ import sys
 
 from pipeline.query_arguments import add_run_arguments, link_kinds, whole_number
 from warcgraph.figures import counted
+from warcgraph.folder import RunFolder
 from warcgraph.query import BACKLINK_FORMATS, SCOPES, write_backlinks
+from warcgraph.query.output import STANDARD_OUTPUT, check_output, open_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_run_arguments(parser)
     parser.add_argument("target", metavar="TARGET", help="a URL, a host, or a domain with all its hosts")
+    parser.add_argument(
+        "-o", "--output", default=STANDARD_OUTPUT, metavar="FILE", help="write here, in the format of its ending"
+    )
     parser.add_argument("--scope", type=str.lower, choices=SCOPES, help="how to read TARGET (default: by its form)")
     parser.add_argument(
         "--format", type=str.lower, choices=BACKLINK_FORMATS, help="default: a table on a terminal, else csv"
@@ -23,20 +28,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    found = write_backlinks(
-        args.run,
-        args.target,
-        sys.stdout.buffer,
-        format=args.format or ("table" if sys.stdout.isatty() else "csv"),
-        scope=args.scope,
-        kinds=args.kinds,
-        external=args.external,
-        limit=args.limit,
-        memory_mb=args.memory,
-    )
-    sys.stdout.flush()
+    check_output(RunFolder(args.run), args.output)
+    with open_output(args.output) as stream:
+        found = write_backlinks(
+            args.run,
+            args.target,
+            stream,
+            format=args.format or _default_format(args.output),
+            scope=args.scope,
+            kinds=args.kinds,
+            external=args.external,
+            limit=args.limit,
+            memory_mb=args.memory,
+        )
     sources = f" from {counted(found.pages, 'page')} on {counted(found.hosts, 'host')}" if found.links else ""
     shown = f"; {args.limit:,} shown" if args.limit and args.limit < found.links else ""
     target = f"the {found.target.scope.replace('url', 'URL')} {' or '.join(found.target.names)}"
     print(f"{counted(found.links, 'link')}{sources} to {target}{shown}", file=sys.stderr)
     return 0
+
+
+def _default_format(output: str) -> str:
+    if output == STANDARD_OUTPUT:
+        return "table" if sys.stdout.isatty() else "csv"
+    ending = output.lower().rpartition(".")[2]
+    return ending if ending in BACKLINK_FORMATS else "csv"

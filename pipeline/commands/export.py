@@ -9,6 +9,7 @@ from warcgraph import storage
 from warcgraph.figures import counted
 from warcgraph.query import EXPORT_FORMATS, EXPORT_LEVELS, Selection, export_graph
 from warcgraph.query.export import EXPORT_MEMORY_MB
+from warcgraph.query.output import STANDARD_OUTPUT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +33,8 @@ def main(args: argparse.Namespace) -> int:
     selection = Selection(**{name: value for name, value in given.items() if value is not None})
     graph = export_graph(args.run, args.output, selection, format=args.format, memory_mb=args.memory)
     size = f"{counted(graph.nodes, selection.level)} and {counted(graph.edges, 'edge')}"
-    print(f"Wrote {size} to {storage.redact(args.output)}", file=sys.stderr)
+    place = "standard output" if args.output == STANDARD_OUTPUT else storage.redact(args.output)
+    print(f"Wrote {size} to {place}", file=sys.stderr)
     for cut in graph.cuts:
         amounts = ((cut.nodes, selection.level), (cut.edges, "edge"), (cut.links, "link"))
         left_out = ", ".join(counted(count, noun) for count, noun in amounts if count)

@@ -6,6 +6,7 @@ import sys
 from warcgraph import storage
 from warcgraph.errors import WarcgraphError
 from warcgraph.folder import RunFolder
+from warcgraph.query.output import STANDARD_OUTPUT, check_output, open_output, real_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,13 +22,15 @@ def main(args: argparse.Namespace) -> int:
     from warcgraph.report import REPORT, render_report, rewrite_report
 
     try:
-        if args.output:
+        if args.output and real_path(args.output) != real_path(folder.path(REPORT)):
+            check_output(folder, args.output)
             page = render_report(folder, manifest)
-            with storage.create(args.output) as stream:
+            with open_output(args.output) as stream:
                 stream.write(page)
         else:
             rewrite_report(folder, manifest)
     except ArrowException as error:
         raise WarcgraphError(f"cannot read {storage.redact(args.run)}: {error} (try warcgraph verify)") from error
-    print(f"Wrote {storage.redact(args.output or folder.path(REPORT))}", file=sys.stderr)
+    if args.output != STANDARD_OUTPUT:
+        print(f"Wrote {storage.redact(args.output or folder.path(REPORT))}", file=sys.stderr)
     return 0

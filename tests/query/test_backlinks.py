@@ -93,7 +93,9 @@ def test_a_target_is_normalized_by_the_rules_of_the_run(tmp_path):
     assert found(tmp_path, "https://www.site.com/old/") == found(tmp_path, "www.site.com") == expected
 
 
-@pytest.mark.parametrize("target", ["", "ftp://site.com/", "not a host", "*.site.com", "https://", "\udcff"])
+@pytest.mark.parametrize(
+    "target", ["", "ftp://site.com/", "not a host", "*.site.com", ".site.com", "https://", "\udcff"]
+)
 def test_a_target_that_no_link_can_have_is_refused(run, target):
     with pytest.raises(UsageError, match="URL, host or domain"):
         found(run, target)
@@ -151,3 +153,18 @@ def test_wrong_usage_and_a_damaged_run_get_one_line(tmp_path, cli):
     (tmp_path / "links" / "0.parquet").write_bytes(b"no table")
     [line] = cli("backlinks", tmp_path, "a.org", expect=1).stderr.splitlines()
     assert "0.parquet" in line
+
+
+def test_kinds_from_python_are_read_as_on_the_command_line(run):
+    for kinds in ("img", ["IMG"], "img,script"):
+        assert found(run, "site.com", kinds=kinds) == [("https://a.org/", "https://www.site.com/logo.png")]
+    with pytest.raises(UsageError, match="did you mean img"):
+        found(run, "site.com", kinds=["image"])
+    with pytest.raises(UsageError, match="limit"):
+        found(run, "site.com", limit=-1)
+
+
+@pytest.mark.parametrize(("name", "format"), [("a.JSON", "json"), ("a.jsonl", "jsonl"), ("a.txt", "csv")])
+def test_an_output_file_gets_the_format_of_its_ending(run, cli, tmp_path, name, format):
+    assert cli("backlinks", run, "site.com", "-o", tmp_path / name).stdout == ""
+    assert (tmp_path / name).read_text("utf-8") == text_of(run, "site.com", format=format)

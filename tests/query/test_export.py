@@ -183,3 +183,26 @@ def test_the_command_reports_what_it_cut(tmp_path, cli):
         "Wrote 3 domains and 1 edge to g.GEXF",
         "  left out by --min-links 2: 1 edge, 1 link",
     ]
+
+
+def test_one_kind_may_be_given_as_a_string(run, tmp_path):
+    graph, _ = load(run, tmp_path / "a.gexf", level="page", kinds="img")
+    assert 0 < len(graph.edges) == len(load(run, tmp_path / "b.gexf", level="page", kinds=["img"])[0].edges)
+
+
+@pytest.mark.parametrize("command", [["export", "--format", "gexf"], ["report"], ["backlinks", "a.com"]])
+def test_a_dash_is_standard_output_and_the_run_is_no_output(run, cli, tmp_path, command):
+    def write(output, **how):
+        return cli(command[0], run, *command[1:], "-o", output, cwd=tmp_path, **how)
+
+    write("file")
+    assert write("-").stdout == (tmp_path / "file").read_text("utf-8")
+    assert [path.name for path in tmp_path.iterdir()] == ["file"]
+    assert "is a folder" in write(".", expect=2).stderr
+    for own in ("manifest.json", "hosts/new"):
+        assert "the run's own" in write(run / own, expect=2).stderr
+
+
+def test_a_table_folder_is_refused_as_the_folder_of_an_export(run):
+    with pytest.raises(UsageError, match="the run's own hosts"):
+        export_graph(run, run / "hosts", format="csv")

@@ -72,8 +72,9 @@ def test_the_command_writes_the_same_bytes_and_keeps_the_manifest_true(example, 
 
     cli("report", copy, "-o", tmp_path / "elsewhere.html")
     assert (copy / "report.html").read_bytes() == b"from an older version"
-    cli("report", copy)
+    cli("report", copy, "-o", copy / "report.html")
     cli("verify", copy)
+    cli("report", copy)
     assert (copy / "report.html").read_bytes() == (example / "report.html").read_bytes()
     assert (tmp_path / "elsewhere.html").read_bytes() == (example / "report.html").read_bytes()
 

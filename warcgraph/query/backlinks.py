@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from warcgraph.errors import unknown_name
+from warcgraph.query.checks import check_count, read_kinds
 from warcgraph.query.database import Database, open_run, sql_list, sql_text
 from warcgraph.query.quoting import csv_file, csv_text, terminal_text
 from warcgraph.query.target import Target, read_target
@@ -51,6 +52,8 @@ def write_backlinks(
     """A row for each link, sorted by linking URL. `external` leaves out links within the target's host or domain."""
     if format not in BACKLINK_FORMATS:
         raise unknown_name("format", format, BACKLINK_FORMATS)
+    kinds = read_kinds(kinds)
+    check_count("limit", limit)
     with open_run(run, memory_mb) as database:
         wanted = read_target(target, scope, Normalizer.from_setting(database.settings["normalizer"]))
         _find(database, wanted, kinds, external)

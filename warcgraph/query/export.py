@@ -8,6 +8,7 @@ from warcgraph import storage
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.query import formats
 from warcgraph.query.database import open_run
+from warcgraph.query.output import STANDARD_OUTPUT, check_output, open_output
 from warcgraph.query.subgraph import Selection, SubgraphCounts, build_subgraph
 
 _ONE_FILE = {"gexf": formats.gexf, "graphml": formats.graphml}
@@ -28,10 +29,11 @@ def export_graph(
     output, selection = os.fspath(output), selection or Selection()
     format = _choose_format(output, format)
     with open_run(run, memory_mb) as database:
+        check_output(database.folder, output, is_file=format in _ONE_FILE)
         counts = build_subgraph(database, selection)
         for name, pieces in _WRITERS[format](database, selection.level).items():
             path = storage.join(output, name) if name else output
-            with storage.create(path) as stream:
+            with open_output(path) as stream:
                 _write(stream, pieces, gzip=path.lower().endswith(".gz"))
     return counts
 
@@ -40,12 +42,11 @@ def _choose_format(output: str, format: str | None) -> str:
     ending = output.lower().removesuffix(".gz").rpartition(".")[2]
     if not format and ending not in _WRITERS:
         raise UsageError(f"give --format {'|'.join(_WRITERS)}, or an output that ends in .gexf or .graphml")
-    format = format or ending
+    format = (format or ending).lower()
     if format not in _WRITERS:
         raise unknown_name("format", format, _WRITERS)
-    if format in _ONE_FILE and (output.endswith("/") or os.path.isdir(output)):
-        raise UsageError(f"{storage.redact(output)} is a folder, but {format} is written as one file")
-    if format not in _ONE_FILE and (output.lower().endswith((".csv", ".gz")) or storage.stat(output)):
+    names_a_file = output == STANDARD_OUTPUT or output.lower().endswith((".csv", ".gz"))
+    if format not in _ONE_FILE and (names_a_file or storage.stat(output)):
         raise UsageError(f"{format} is written as two files, of nodes and of edges: give a folder as the output")
     return format
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from warcgraph.errors import UsageError, unknown_name
+from warcgraph.query.checks import check_count, read_kinds
 from warcgraph.query.database import Database, sql_list, sql_text
 
 EXPORT_LEVELS = ("domain", "host", "page")
@@ -26,6 +27,8 @@ class Selection:
     def __post_init__(self) -> None:
         if self.level not in EXPORT_LEVELS:
             raise unknown_name("level", self.level, EXPORT_LEVELS)
+        object.__setattr__(self, "kinds", read_kinds(self.kinds))
+        check_count("top", self.top)
         if self.level == "page" and (self.period or self.min_pages > 1):
             raise UsageError("--period and --min-pages are for host and domain graphs")
         if self.level != "page" and self.kinds:

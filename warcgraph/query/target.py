@@ -27,6 +27,8 @@ def read_target(typed: str, scope: str | None, normalizer: Normalizer) -> Target
     if scope and scope not in SCOPES:
         raise unknown_name("scope", scope, SCOPES)
     typed = typed.strip()
+    if typed.startswith(("*.", ".")):
+        raise UsageError(f"{typed!r} is no http(s) URL, host or domain; a domain's bare name matches all its hosts")
     written = [typed] if _SCHEME.match(typed) else [f"{scheme}://{typed}" for scheme in ("https", "http")]
     try:
         urls = [normalizer.normalize(_parse(url).href) for url in written]

@@ -1,0 +1,17 @@
+"""Checks on the arguments that `backlinks` and `export` share, for callers in Python too."""
+
+from collections.abc import Sequence
+
+from warcgraph.options import Option, comma_list, number, one_of, read_option
+from warcgraph.settings import LINK_KINDS
+
+_KINDS = Option("", comma_list(one_of(*LINK_KINDS)), "", repeatable=True)
+_COUNT = Option("", number(int, 0, 10**15), "")
+
+
+def read_kinds(kinds: Sequence[str]) -> tuple[str, ...]:
+    return tuple(read_option("kinds", _KINDS, kinds))
+
+
+def check_count(name: str, count: int | None) -> None:
+    read_option(name, _COUNT, count)
