@@ -169,3 +169,46 @@ def test_the_description_changes_with_the_code_and_not_with_the_process(tmp_path
         return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, env=environment)
 
     assert describe("{'a', 'b', 'c'}", "1") == describe("{'a', 'b', 'c'}", "2") != describe("{'a', 'b', 'd'}", "1")
+
+
+def extracted(html, watcher):
+    return [value for _, _, value in parse_html(html, URL, Settings(watchers=[watcher])).extracts]
+
+
+def test_resolve_without_an_attribute_gives_the_target_and_not_the_label():
+    html = '<p><a href="/a">Label</a><a>No target</a><img src="/i.png"><cite>/written</cite><b></b>'
+    watcher = Watcher("w", "p > *", fields={"link": {"resolve": True}})
+    assert extracted(html, watcher) == [f"http://forum.test/{path}" for path in ("a", "i.png", "written")]
+
+
+def test_follow_queues_frames_as_well_as_links():
+    queued = []
+    html = '<p><a href="/a">Label</a><b>Words</b><iframe src="/frame"></iframe>'
+    extracted(html, Watcher("w", "p > *", follow=True, queue=queued.append))
+    assert [request.url for request in queued] == ["http://forum.test/a", "http://forum.test/frame"]
+
+
+def test_a_json_block_keeps_its_white_space():
+    [block] = extracted('<script type="application/ld+json"> {"a": "x   y"} </script>', Watcher("w", "script"))
+    assert json.loads(block) == {"a": "x   y"}
+
+
+def test_generators_sets_and_bytes_are_stored_by_their_content():
+    def process(node):
+        return {"a": (each.text for each in node.select("i")), "b": [set("cab")], "c": "é".encode()}
+
+    assert extracted(PAGE, Watcher("w", ".new", process)) == ['["x", "y"]', '[["a", "b", "c"]]', "é"]
+
+
+def test_an_endless_value_is_a_failure_of_its_processor():
+    _, [(reason, message)] = watch(Watcher("w", ".new", lambda node: ("n", itertools.count())))
+    assert (reason, "more than 1,000,000 items" in message) == ("watcher_failed", True)
+
+
+@pytest.mark.parametrize(
+    ("selector", "hint"),
+    [("a::text", "leave out"), ("a::attr(href)", "attribute ="), ("> a", ":scope"), ("a/@href", "key xpath")],
+)
+def test_the_selectors_of_other_tools_get_a_hint(selector, hint):
+    with pytest.raises(UsageError, match=hint):
+        Watcher("w", selector)

@@ -41,7 +41,10 @@ class Field:
 
     def __call__(self, node: Node) -> Iterator[tuple[str, str]]:
         for found in node.select(self.select) if self.select else [node]:
-            value = found.attr(self.attribute) if self.attribute else found.html if self.html else found.text
+            if self.attribute:
+                value = found.attr(self.attribute)
+            else:
+                value = found.html if self.html else _target(found) if self.resolve else found.text
             if value is not None and self.resolve:
                 value = node.resolve(value)
             if value is not None:
@@ -52,7 +55,7 @@ class Field:
 
 @dataclass(frozen=True, slots=True)
 class Follow:
-    """Has the spider fetch the `href` of each match inside the watched node, or of that node itself."""
+    """Has the spider fetch the target of each match inside the watched node, or of that node itself."""
 
     select: Css | XPath | None = None
 
@@ -63,5 +66,13 @@ class Follow:
 
     def __call__(self, node: Node) -> Iterator[Request]:
         for found in node.select(self.select) if self.select else [node]:
-            if target := found.attr("href") if found.tag else found.text:
+            if target := _target(found, or_text=not found.tag):
                 yield Request(target)
+
+
+def _target(node: Node, or_text: bool = True) -> str | None:
+    """Where a node leads. The text of a link is its label, and never that."""
+    for name in ("href", "src", "data"):
+        if (target := node.attr(name)) is not None:
+            return target
+    return node.text if or_text and node.tag != "a" and node.text else None

@@ -51,6 +51,8 @@ class Node:
         node = self._node
         if isinstance(node, turbohtml.Comment):
             return " ".join(node.data.split())
+        if self.tag in ("script", "style"):  # Code and JSON, where white space has a meaning.
+            return node.text.strip()
         if next(node.iter_elements(_NOT_INLINE), None):
             node = self.copy().remove(",".join(_UNSEEN))
             separate(list(node.iter_elements(BLOCKS)))

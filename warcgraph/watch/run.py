@@ -1,6 +1,7 @@
 """Running watchers on one page."""
 
 import dataclasses
+import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,6 +24,7 @@ Problem = tuple[str, str]
 # Nested matches repeat their text, and a processor may yield without end.
 SIZE_LIMIT = 64_000_000
 _ROW_SIZE = 64
+_MOST_ITEMS = SIZE_LIMIT // _ROW_SIZE
 _MESSAGE_LIMIT = 500
 
 
@@ -90,9 +92,25 @@ def _as_fields(item: Any) -> Iterator[tuple[str, str]]:
 def _as_text(value: object) -> str:
     if isinstance(value, Node):
         return value.text
-    if isinstance(value, bool | list | tuple | dict):
-        return json.dumps(value, ensure_ascii=False, default=_as_text)
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, bool | Iterable) and not isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False, default=_as_json)
     return str(value)
+
+
+def _as_json(value: object) -> object:
+    """The `str` of a set or a generator differs from process to process."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=_as_text)
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        items = list(itertools.islice(value, _MOST_ITEMS + 1))
+        if len(items) > _MOST_ITEMS:
+            raise ValueError(f"a value has more than {_MOST_ITEMS:,} items")
+        return items
+    return _as_text(value)
 
 
 def _describe(error: BaseException) -> str:

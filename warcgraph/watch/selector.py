@@ -12,6 +12,12 @@ from warcgraph.errors import UsageError
 _STRING = r""""[^"]*"|'[^']*'"""
 _NAME = r"[^\W\d][\w.-]*"
 _OPERATORS = ("and", "or", "div", "mod")
+_HINTS = {
+    r"::text": "leave out ::text, as text is the default",
+    r"::attr|\w@": 'an attribute is written as { select = "a", attribute = "href" }',
+    r"^\s*[>+~]": "start it with :scope",
+    r"/|^\w+\(": "give XPath under the key xpath, or as XPath(...)",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +28,8 @@ class Css:
         try:
             self.search(turbohtml.Element("p"))
         except (ValueError, TypeError, RecursionError) as error:
-            raise UsageError(str(error)) from error
+            hint = next((f"; {hint}" for sign, hint in _HINTS.items() if re.search(sign, str(self.selector))), "")
+            raise UsageError(f"{error}{hint}") from error
 
     def search(self, root: turbohtml.Node) -> Sequence[turbohtml.Node]:
         return root.select(self.selector)
