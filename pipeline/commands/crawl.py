@@ -1,21 +1,61 @@
 """`warcgraph crawl`: fetch a site into a WARC, and go on where an earlier run stopped."""
 
 import argparse
+import dataclasses
+import functools
 import json
+import re
 import sqlite3
 import sys
 from typing import TYPE_CHECKING, Any
 
 from pipeline.arguments import add_options, read_settings
+from pipeline.flags import add_flags, given_flags
 from warcgraph.errors import UsageError, WarcgraphError
-from warcgraph.options import options_of
+from warcgraph.figures import counted
+from warcgraph.options import Option, Reader, options_of, pattern, read_option, text
 from warcgraph.spider import ArchiveVisitor, SiteVisitor, Spider, Summary, UrlRepository
-from warcgraph.spider.recorder import local_file
+from warcgraph.spider.recorder import archive_file, local_file
 
 if TYPE_CHECKING:
     from warcgraph.spider.crawl import Crawl
 
-_OPTIONS = {name: option for name, option in options_of(Spider).items() if option.flag != ""}
+# JSON allows these as they are, but they steer a terminal or end a line.
+_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def _parameter(value: str) -> list[str]:
+    if "=" not in value:
+        raise ValueError("expected NAME=VALUE")
+    return value.split("=", 1)
+
+
+def _repeated(help_text: str, read: Reader, metavar: str) -> Any:
+    return Option(help_text, read, "what to fetch", metavar, repeatable=True).with_default(())
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class _Visitors:
+    visit: tuple[str, ...] = _repeated(
+        "fetch URLs that contain a match, on any site (default: the start URLs' sites)", pattern, "REGEX"
+    )
+    post: tuple[str, ...] = _repeated("fetch URLs that contain a match by POST", pattern, "REGEX")
+    param: tuple[tuple[str, str], ...] = _repeated(
+        "send this with each POST; without --post, add it to each query", _parameter, "NAME=VALUE"
+    )
+    archive: tuple[str, ...] = _repeated(
+        "take the pages from this archive, folder or glob, not from the network", text, "PATH"
+    )
+
+    def __post_init__(self) -> None:
+        for name, option in options_of(_Visitors).items():
+            object.__setattr__(self, name, read_option(f"--{name}", option, getattr(self, name)))
+
+    def build(self) -> list[SiteVisitor]:
+        ways = [(each, "POST", self.param) for each in self.post]
+        gets = [(each, "GET", () if self.post else self.param) for each in self.visit or [None]]
+        visitor = functools.partial(ArchiveVisitor, archives=self.archive) if self.archive else SiteVisitor
+        return [visitor(*way) for way in (*ways, *gets)]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,32 +63,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="FILE.warc.gz", help="the archive to write")
     parser.add_argument("--overwrite", action="store_true", help="start again, and replace the archive")
     parser.add_argument("--state", metavar="FILE", help="keep the repository here (default: OUTPUT.state, until done)")
-    groups = {name: parser.add_argument_group(name) for name in dict.fromkeys(each.group for each in _OPTIONS.values())}
-    for flag, metavar, help_text in (
-        ("--visit", "REGEX", "fetch URLs that contain a match, on any site (default: the start URLs' sites)"),
-        ("--post", "REGEX", "fetch URLs that contain a match by POST"),
-        ("--param", "NAME=VALUE", "send this with each POST; without --post, add it to each query"),
-        ("--archive", "FILE", "take the pages from this archive, not from the network"),
-    ):
-        groups["what to fetch"].add_argument(flag, action="append", default=[], metavar=metavar, help=help_text)
-    for name, option in _OPTIONS.items():
-        default = Spider.__dataclass_fields__[name].default
-        how: dict[str, Any] = {"action": "append" if option.repeatable else "store", "metavar": option.metavar}
-        groups[option.group].add_argument(
-            option.flag or f"--{name.replace('_', '-')}",
-            dest=name,
-            default=argparse.SUPPRESS,
-            help=option.help + (f" (default: {default})" if default and option.metavar else ""),
-            **(how if option.metavar else {"action": "store_const", "const": not default}),
-        )
+    add_flags(parser, [*dataclasses.fields(_Visitors), *dataclasses.fields(Spider)])
     add_options(parser, ["watchers", "normalizer"])
 
 
 def main(args: argparse.Namespace) -> int:
     settings = read_settings(args)
-    given = {name: value for name, value in vars(args).items() if name in _OPTIONS}
-    spider = Spider(watchers=settings.watchers, visitors=_visitors(args), **given)
-    output = local_file(args.output)
+    visitors = _Visitors(**given_flags(args, options_of(_Visitors))).build()
+    given = given_flags(args, options_of(Spider))
+    given.update(watchers=settings.watchers, visitors=visitors)
+    spider = Spider(**given)
+    output = archive_file(args.output)
     state = local_file(args.state or f"{output}.state")
     if state.resolve() == output.resolve():
         raise UsageError("--state and --output must be different files")
@@ -69,18 +94,10 @@ def main(args: argparse.Namespace) -> int:
         if is_spent and not args.state:
             state.unlink()
     if not summary.pages:
-        raise WarcgraphError(f"no page was fetched, so {output} was not written")
+        in_time = " within --max-time (--delay and a site's Crawl-delay count too)" if summary.stopped_by else ""
+        raise WarcgraphError(f"no page was fetched{in_time}, so {output} was not written")
     print(_describe(summary, str(output)), file=sys.stderr)
     return 0
-
-
-def _visitors(args: argparse.Namespace) -> list[SiteVisitor]:
-    if not all("=" in parameter for parameter in args.param):
-        raise UsageError("--param: expected NAME=VALUE")
-    parameters = [parameter.split("=", 1) for parameter in args.param]
-    ways = [(pattern, "POST", parameters) for pattern in args.post]
-    ways += [(pattern, "GET", [] if args.post else parameters) for pattern in args.visit or [None]]
-    return [ArchiveVisitor(*way, archives=args.archive) if args.archive else SiteVisitor(*way) for way in ways]
 
 
 def _run(crawl: "Crawl", max_pages: int) -> Summary:
@@ -88,7 +105,7 @@ def _run(crawl: "Crawl", max_pages: int) -> Summary:
     from tqdm.contrib.logging import logging_redirect_tqdm
 
     if crawl.pages_before:
-        print(f"Resuming after {crawl.pages_before:,} pages.", file=sys.stderr)
+        print(f"Resuming after {counted(crawl.pages_before, 'page')}.", file=sys.stderr)
     # In a log file, a line now and then in place of a bar.
     interval = 0 if sys.stderr.isatty() else 10
     progress = tqdm(initial=crawl.pages_before, unit=" pages", mininterval=interval, delay=interval, leave=False)
@@ -96,7 +113,8 @@ def _run(crawl: "Crawl", max_pages: int) -> Summary:
         for visit in crawl:
             for watcher, field, value in visit.extracts:
                 row = {"url": visit.request.url, "watcher": watcher, "field": field, "value": value}
-                sys.stdout.buffer.write(json.dumps(row, ensure_ascii=False).encode() + b"\n")
+                line = _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(row, ensure_ascii=False))
+                sys.stdout.buffer.write(line.encode() + b"\n")
             sys.stdout.buffer.flush()
             progress.set_postfix_str(f"at most {max_pages:,}, depth {visit.depth}", refresh=False)
             progress.update(visit.page is not None)
@@ -110,6 +128,9 @@ def _describe(summary: Summary, output: str) -> str:
         "past --max-depth": summary.too_deep,
         f"still queued at --{(summary.stopped_by or '').replace('_', '-')}": summary.queued,
     }
-    lines = [f"{summary.pages:,} pages in {output}", *(f"{count:,} {why}" for why, count in left.items() if count)]
+    lines = [
+        f"{counted(summary.pages, 'page')} in {output}",
+        *(f"{count:,} {why}" for why, count in left.items() if count),
+    ]
     advice = "" if summary.is_complete else "\nRun the command again, with higher limits if need be, to go on."
     return ", ".join(lines) + "." + advice

@@ -59,7 +59,7 @@ def test_it_names_itself_and_obeys_the_rules_for_that_name(serve):
     ],
 )
 def test_the_status_of_robots_txt_counts_as_in_rfc_9309(serve, robots, expected):
-    site = serve({"/robots.txt": robots, "/rules": "User-agent: *\nDisallow: /"})
+    site = serve({"/": "home", "/robots.txt": robots, "/rules": "User-agent: *\nDisallow: /"})
     assert reasons(Spider(delay=0).crawl(site.url)) == expected
     assert ("/" in site.paths) == (not expected)
 

@@ -121,6 +121,8 @@ class Crawl:
 
     def _read(self, entry: Entry, page: Page) -> tuple[Visit, list[Entry]]:
         problems = [("truncated", f"the body is cut short ({page.truncated})")] if page.truncated else []
+        if entry.depth == 0 and (page.status or 0) >= 400:
+            problems.append(("start_failed", f"this start page has status {page.status}"))
         payload, body = page.payload, b""
         try:
             body = page.body
@@ -157,7 +159,9 @@ class Crawl:
         return not isinstance(self._scope.visitor(url), ArchiveVisitor | None)
 
     def _replay(self, visitor: ArchiveVisitor, output: str | None) -> Replay:
-        paths = visitor.paths
+        from warcgraph.job.inputs import find_inputs  # A live crawl has no use for the job's imports.
+
+        paths = [file.path for file in find_inputs(visitor.paths).files]
         if output and os.path.realpath(output) in map(os.path.realpath, paths):
             raise UsageError(f"{output} cannot be both the archive that is read and the output")
         return Replay(paths, lambda url: self._scope.visitor(url) == visitor, self._spider.max_size)

@@ -12,6 +12,7 @@ from warcgraph.spider.repository import UrlRepository
 from warcgraph.warc import WarcWriter
 from warcgraph.warc.headers import format_fields
 
+_OTHER_FORMATS = (".wacz", ".zip", ".arc", ".zst", ".lz4", ".bz2", ".xz")
 _START_AGAIN = "give --overwrite to start again, or name another output"
 
 
@@ -20,7 +21,7 @@ class Recorder:
     write may have made it since. On resuming, a file that fits these is cut back, and any other is left alone."""
 
     def __init__(self, path: str, repository: UrlRepository, info: Mapping[str, str], overwrite: bool) -> None:
-        self._path, self._repository, self._info, self._overwrite = local_file(path), repository, info, overwrite
+        self._path, self._repository, self._info, self._overwrite = archive_file(path), repository, info, overwrite
         if repository.note("first_record"):
             self._check_is_ours()
             self.drop_unfinished()
@@ -64,9 +65,18 @@ class Recorder:
         raise UsageError(f"{self._path} is not as the unfinished crawl left it; {_START_AGAIN}")
 
 
+def archive_file(path: str) -> Path:
+    """Other tools go by the ending, so it must not promise a format that is not written."""
+    if (file := local_file(path)).suffix.lower() in _OTHER_FORMATS or file.name.lower().endswith(".arc.gz"):
+        raise UsageError(f"{path}: a crawl writes WARC, plain or gzipped; name a file such as site.warc.gz")
+    return file
+
+
 def local_file(path: str) -> Path:
     if not storage.is_local(path := storage.plain(path)):
         raise UsageError(f"{storage.redact(path)}: a crawl appends to a local file; copy it there afterwards")
+    if path == "-":
+        raise UsageError("a crawl appends to a file, not to standard output; name one, such as site.warc.gz")
     if os.path.isdir(path) or path.endswith(os.sep):
         raise UsageError(f"{path} is a folder; name a file, such as site.warc.gz")
     return Path(path)

@@ -61,8 +61,6 @@ def _exchanges(path: str) -> Iterator[tuple[Record, Record | None]]:
     def report(damage: Damage) -> None:
         _log.warning("%s: %s", storage.redact(path), damage)
 
-    if storage.stat(path) is None:
-        raise UsageError(f"{storage.redact(path)}: no such file")
     with storage.open_file(path) as stream:
         if sniff(stream) is None:
             raise UsageError(f"{storage.redact(path)} is no archive")

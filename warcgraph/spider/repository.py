@@ -59,6 +59,9 @@ class UrlRepository:
         with self.database:
             self.store(Request(url, parameters, _methods(parameters)[0]), page)
 
+    def __contains__(self, url: str) -> bool:
+        return self.exists(url)
+
     def __len__(self) -> int:
         return int(self.database.execute("SELECT count(*) FROM pages").fetchone()[0])
 

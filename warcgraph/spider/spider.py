@@ -58,7 +58,9 @@ class Spider:
 
     def __post_init__(self) -> None:
         for name, option in options_of(Spider).items():
-            object.__setattr__(self, name, read_option(name, option, getattr(self, name)))
+            if (value := getattr(self, name)) is None and not option.repeatable and name != "user_agent":
+                raise UsageError(f"{name} needs a value, not None")
+            object.__setattr__(self, name, read_option(name, option, value))
 
     def __repr__(self) -> str:
         return f"<Spider with {len(self.watchers)} watchers>"  # Headers may hold credentials.
@@ -79,6 +81,8 @@ class Spider:
 
         if not start:
             raise UsageError("a crawl needs a URL to start from")
+        if not isinstance(repository, UrlRepository | None):
+            raise UsageError(f"repository: expected UrlRepository({repository!r}), not the path alone")
         requests = [each if isinstance(each, Request) else Request(each) for each in start]
         return Crawl(self, requests, os.fspath(output) if output else None, repository, overwrite)
 

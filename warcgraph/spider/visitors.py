@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from warcgraph import options
 from warcgraph.spider.addresses import as_sent, site_of
+from warcgraph.watch.checks import placed
 from warcgraph.watch.request import Parameters, Request, as_pairs, http_method
 
 
@@ -20,7 +21,8 @@ class SiteVisitor:
     """Sent with each request by this method, unless the request has its own under the same name."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "pattern", None if self.pattern is None else options.pattern(self.pattern))
+        with placed("a visitor's pattern"):
+            object.__setattr__(self, "pattern", None if self.pattern is None else options.pattern(self.pattern))
         object.__setattr__(self, "method", http_method(self.method))
         object.__setattr__(self, "parameters", as_pairs(self.parameters))
 
