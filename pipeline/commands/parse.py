@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import io
 import json
+import re
 import sys
 from typing import Any
 
@@ -18,15 +19,16 @@ _OPTIONS = (
     *("digest", "hash", "cross_authority", "keep_nofollow", "normalizer", "parsers"),
     *("text", "text_processors", "watchers"),
 )
+_STATUS_LINE = re.compile(rb"HTTP/[\d.]+ \d{3}\b")
 _BODY_LIMIT = 64 * 2**20
 _CONTROL_CHARACTERS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a page's body, or - for standard input")
+    parser.add_argument("file", metavar="FILE", help="a page, with or without HTTP headers, or - for standard input")
     parser.add_argument("--url", required=True, help="the address that the page came from")
     parser.add_argument("--content-type", metavar="TYPE", help="its Content-Type header (default: by the first bytes)")
-    parser.add_argument("--status", type=int, default=200, metavar="CODE", help="its HTTP status (default: 200)")
+    parser.add_argument("--status", type=int, metavar="CODE", help="its HTTP status (default: 200)")
     parser.add_argument("--location", metavar="URL", help="its Location header")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     add_options(parser, _OPTIONS)
@@ -36,15 +38,29 @@ def main(args: argparse.Namespace) -> int:
     if authority_and_host(args.url)[1] is None:
         raise UsageError(f"--url: expected an absolute URL, such as https://example.org/, not {args.url!r}")
     parser = PageParser(read_settings(args))
-    body = _read(args.file)
-    content_type = args.content_type or _guess_type(args.url, args.file, body)
-    page = parser.parse(Response(args.url, body, args.status, content_type, args.location))
+    page = parser.parse(_response(args, _read(args.file)))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     print(json.dumps(_as_json(page), indent=2) if args.json else _as_text(page))
     for reason, message in page.problems:
         print(f"warcgraph: {reason}: {message}", file=sys.stderr)
     return 0 if page.parser else 1
+
+
+def _response(args: argparse.Namespace, body: bytes) -> Response:
+    status, content_type, location = args.status, args.content_type, args.location
+    if _STATUS_LINE.match(body):
+        from warcgraph.warc import Payload
+
+        payload, start = Payload(body, 0, len(body), is_http=True), 0
+        # curl also prints the headers of each redirect that it follows, and a proxy's answer.
+        while _STATUS_LINE.match(body, start := start + len(payload.http_head)):
+            payload = Payload(body, start, len(body), is_http=True)
+        if (decoded := payload.read(_BODY_LIMIT).data) is None:
+            raise WarcgraphError(f"the decoded body is larger than {_BODY_LIMIT >> 20} MB, the limit for a page")
+        body, status = decoded, status or payload.status
+        content_type, location = content_type or payload.content_type, location or payload.location
+    return Response(args.url, body, status or 200, content_type or _guess_type(args.url, args.file, body), location)
 
 
 def _read(path: str) -> bytes:
@@ -55,7 +71,9 @@ def _read(path: str) -> bytes:
         try:
             with storage.open_file(path) as stream:
                 body = stream.read(_BODY_LIMIT + 1)
-        except (FileNotFoundError, IsADirectoryError) as error:
+        except IsADirectoryError as error:
+            raise UsageError(f"{name} is a folder, not a page") from error
+        except FileNotFoundError as error:
             raise UsageError(f"{name}: no such file") from error
     if gunzipped_head(body[:4096]).startswith((b"WARC/", b"filedesc://")):
         raise UsageError(f"{name} is an archive, not a page; use `warcgraph run` or `warcgraph cut`")

@@ -39,3 +39,15 @@ def test_a_page_is_parsed_without_the_slow_imports(page):
 pipeline.cli.main(['parse', {str(page)!r}, '--url', {URL!r}])
 print({{'pyarrow', 'lxml', 'numpy', 'apache_beam'}} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
+
+
+def test_a_response_with_its_headers_is_read_as_one(cli):
+    moved = b"HTTP/1.1 301 Moved\r\nLocation: /new\r\n\r\n"
+    page = b"HTTP/2 200 \r\ncontent-type: text/html; charset=koi8-r\r\n\r\n" + "<title>Да</title>".encode("koi8-r")
+    for message, expected in [
+        (moved, (None, "https://h.test/new")),
+        (page, ("Да", None)),
+        (moved + page, ("Да", None)),
+    ]:
+        found = json.loads(cli("parse", "-", "--url", URL, "--json", input=message, text=False).stdout)
+        assert (found["title"], found["location"]) == expected

@@ -118,3 +118,13 @@ def test_the_command_takes_rules_from_options_and_files(cli, tmp_path):
 
 def test_the_command_refuses_an_unknown_rule(cli):
     assert "did you mean removeWWW?" in cli("normalize", "--rules", "removeWW", input="", expect=2).stderr
+
+
+def test_repeated_rules_add_up(cli):
+    done = cli("normalize", "--rules", "removeWWW", "--rules", "removeFragment", input="http://www.t/#b\n")
+    assert done.stdout == "http://t/\n"
+
+
+def test_the_command_refuses_utf_16_and_a_dash_to_save_to(cli, tmp_path):
+    assert b"UTF-16" in cli("normalize", input="http://t/\r\n".encode("utf-16"), text=False, expect=2).stderr
+    assert "name of a file" in cli("normalize", "--save", "-", cwd=tmp_path, expect=2).stderr
