@@ -163,3 +163,10 @@ def test_a_wacz_whose_directory_cannot_be_trusted_still_gives_its_records(spoil)
     records, damage = read(data)
     assert serialized(records) == PAGES * data.count(gzipped(PAGES[0]))
     assert damage
+
+
+def test_garbage_inside_one_gzip_stream_says_how_many_records_are_kept():
+    first, *others = pages(3)
+    records, (damage,) = read(gzip.compress(first + b"garbage\r\n" + b"".join(others)))
+    assert len(records) == 3
+    assert "3 records of this range are kept" in damage.message

@@ -137,7 +137,7 @@ class Scanner:
                 yield self._record(content, frame, (offset, kept), end - offset if is_alone else None, piece)
                 kept += 1
         if fault:
-            if kept and error:
+            if kept > (0 if error else 1):
                 fault = Fault(fault.reason, f"{fault.message}; {kept} records of this range are kept", fault.url)
             yield self._damage(offset, end, fault, content[0:60])
         return end
