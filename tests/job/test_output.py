@@ -94,6 +94,7 @@ def test_no_warc_gives_the_same_links_and_no_archive(tmp_path, archive, out):
     [
         ({"only_host": "B.test"}, ["b.test", "img.b.test"]),
         ({"only_host": ["a.test,c.test", "mg.b.test"]}, ["a.test", "c.test"]),
+        ({"only_host": ["*.b.test", ".c.test"]}, ["b.test", "img.b.test", "c.test"]),
         ({"only_url": r"\.png$"}, ["img.b.test"]),
         ({"only_status": "3xx"}, ["b.test"]),
         ({"only_type": "image/*", "only_status": 200}, ["img.b.test"]),

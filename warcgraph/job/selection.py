@@ -15,9 +15,8 @@ class Selection:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._hosts = tuple(
-            f".{_host_of(name if '://' in name else f'http://{name}') or name}" for name in settings.only_host
-        )
+        names = (name.lstrip("*.") for name in settings.only_host)
+        self._hosts = tuple(f".{_host_of(name if '://' in name else f'http://{name}') or name}" for name in names)
         self._urls = [re.compile(pattern) for pattern in settings.only_url]
 
     def admits(
