@@ -3,6 +3,7 @@ import io
 import random
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -134,12 +135,24 @@ class TestRevisits:
         assert kept["bytes_savable"] == replaced["bytes_saved"] == sizes[0] - sizes[1] > 0
 
     @pytest.mark.parametrize(
-        "refers", [{}, {"WARC-Refers-To-Target-URI": "http://h.test/2", "WARC-Refers-To-Date": day(2)}]
+        ("url", "refers", "until"),
+        [
+            ("2", {}, None),
+            ("9", {"WARC-Refers-To-Target-URI": "http://h.test/2", "WARC-Refers-To-Date": day(2)}, None),
+            ("2", {"WARC-Refers-To-Date": "2026-01-02T01:00:00+01:00"}, None),
+            ("9", {"WARC-Refers-To": "<urn:test:2>"}, None),
+            ("2", {}, day(8)),
+        ],
     )
-    def test_a_copy_that_a_revisit_of_the_input_refers_to_keeps_its_payload(self, tmp_path, refers):
-        write_warc(tmp_path / "in/a.warc.gz", *(response(f"http://h.test/{n}", PAGE, date=day(n)) for n in (1, 2, 3)))
-        write_warc(tmp_path / "in/b.warc.gz", record("revisit", "http://h.test/2", date=day(9), headers=refers))
-        assert run(tmp_path / "in", tmp_path / "out", Settings(duplicates="revisit"))["counts"]["duplicates"] == 2
+    def test_a_copy_that_a_revisit_of_the_input_refers_to_keeps_its_payload(self, tmp_path, url, refers, until):
+        pages = (response(f"http://h.test/{n}", PAGE, date=day(n), record_id=f"<urn:test:{n}>") for n in (1, 2, 3))
+        write_warc(tmp_path / "in/a.warc.gz", *pages)
+        revisit = record("revisit", f"http://h.test/{url}", date=day(9), headers=refers)
+        write_warc(tmp_path / "in/0.warc.gz", revisit)
+        filler = record("metadata", block=random.Random(1).randbytes(2_100_000))  # Makes it a part without a page.
+        write_warc(tmp_path / "in/b.warc.gz", revisit, *([filler] if until else []))
+        counts = run(tmp_path / "in", tmp_path / "out", Settings(duplicates="revisit", until=until))["counts"]
+        assert (counts["duplicates"], len(rows(tmp_path / "out", "pages"))) == (2, 3 if until else 5)
         assert record_types(tmp_path / "out/warc/a.warc.gz") == ["response", "response", "revisit"]
 
 
@@ -175,3 +188,13 @@ class TestSeen:
         with pytest.raises(UsageError, match="cannot be compared"):
             run(tmp_path / "a.warc.gz", tmp_path / "out", Settings(seen=earlier, **other))
         assert not (tmp_path / "out").exists()
+
+
+def test_pages_with_text_are_written_in_small_batches_and_keep_their_verdicts(tmp_path, monkeypatch):
+    monkeypatch.setattr("warcgraph.job.staging._BATCH_BYTES", 3000)
+    archive = write_warc(
+        tmp_path / "a.warc.gz", *(response(f"http://h.test/{n}", f"<p>{n % 700}") for n in range(2500))
+    )
+    run(archive, tmp_path / "out", Settings(text=True))
+    assert originals(tmp_path / "out") == {f"http://h.test/{n}": f"http://h.test/{n % 700}" for n in range(700, 2500)}
+    assert pq.read_metadata(tmp_path / "out/pages/part-0000000.parquet").num_row_groups == 3

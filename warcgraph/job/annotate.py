@@ -1,10 +1,11 @@
 """Annotate: give a shard's pages their verdicts, write its WARC files and the final pages rows."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from warcgraph.folder import StoredFile
 from warcgraph.job.model import Job, ParsedPart, Shard, TableFiles, Written
@@ -12,7 +13,7 @@ from warcgraph.job.receipts import load_annotated, save_annotated
 from warcgraph.job.splice import Splicer
 from warcgraph.job.staging import FACTS, LATER_COLUMNS, pages_schema
 from warcgraph.job.verdicts import Original, ShardVerdicts, Verdicts
-from warcgraph.parquet import create_table, read_batches
+from warcgraph.parquet import create_table
 from warcgraph.warc import Annotation
 from warcgraph.workers import current_pulse
 
@@ -61,11 +62,13 @@ def _write_pages(
     schema = pages_schema(job.settings)
     rows = range(0)
     with create_table(job.folder, parsed.part.table_file("pages"), schema) as pages:
-        for facts in read_batches(job.folder, parsed.staged(FACTS)):
+        for facts in _staged_pages(job, parsed):
             rows = range(rows.stop, rows.stop + facts.num_rows)
             originals, referred_to = verdicts.of_rows(parsed.part.number, rows)
             later = []
             for row, page in zip(rows, facts.select(_NEEDED).to_pylist(), strict=True):
+                if page["page_id"] is None:
+                    continue
                 original = _unless_itself(originals.get(row), page)
                 annotation = _annotation(page, original)
                 stands_for = None if row in referred_to else original
@@ -74,10 +77,22 @@ def _write_pages(
                 later.append((bool(original), original and original.page_id, annotation.duplicate_of, kind, *place))
                 if original:
                     counts.update(("duplicates", f"duplicate_kinds/{kind}"))
+            if not later:
+                continue
+            if len(later) < facts.num_rows:
+                facts = facts.filter(facts["page_id"].is_valid())
             known = dict(zip(LATER_COLUMNS, zip(*later, strict=True), strict=True))
             columns = [pa.array(known[f.name], f.type) if f.name in known else facts[f.name] for f in schema]
             pages.write(pa.table(columns, schema=schema))
     return pages.stored()
+
+
+def _staged_pages(job: Job, parsed: ParsedPart) -> Iterator[pa.Table]:
+    """In the batches in which they were staged, which are bounded in bytes: a row can hold a page's whole text."""
+    with job.folder.open(parsed.staged(FACTS)) as stream:
+        staged = pq.ParquetFile(stream, pre_buffer=False)
+        for group in range(staged.num_row_groups):
+            yield staged.read_row_group(group, use_threads=False)
 
 
 def _annotation(page: dict[str, Any], original: Original | None) -> Annotation:

@@ -42,7 +42,7 @@ def take_fingerprints(job: Job, source: PageSource) -> list[tuple[int, bytes]]:
     if is_seen:
         columns.append("is_duplicate")
     elif settings.duplicates == "revisit":
-        columns += ["target_uri", "_refers_to"]
+        columns += ["record_id", "target_uri", "_refers_to"]
     packed = []
     first_row = 0
     for batch in read_batches(source.folder, source.name, columns):
@@ -63,10 +63,12 @@ def take_fingerprints(job: Job, source: PageSource) -> list[tuple[int, bytes]]:
 def _keys(batch: pa.RecordBatch, settings: Settings, is_seen: bool) -> Iterator[tuple[int, Kind, str]]:
     for row, page in enumerate(batch.to_pylist()):
         if page.get("_refers_to"):
-            yield row, Kind.REFERENCE, page["_refers_to"]
+            yield from ((row, Kind.REFERENCE, key) for key in page["_refers_to"].split("\n") if key)
         if page["digest"] and page["payload_length"] and not page["truncated"] and not page.get("is_duplicate"):
             authority = "" if settings.cross_authority else page["authority"]
             yield row, Kind.SEEN if is_seen else Kind.PAGE, f"{page['digest']}\n{authority}"
+            if page.get("record_id"):
+                yield row, Kind.CAPTURE, page["record_id"]
             if page.get("target_uri"):
                 yield row, Kind.CAPTURE, capture_key(page["target_uri"], page["crawled_at"])
                 yield row, Kind.CAPTURE, capture_key(page["target_uri"], None)

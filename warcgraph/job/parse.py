@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from typing import BinaryIO, cast
 
 import xxhash
@@ -15,6 +14,7 @@ from warcgraph.job.receipts import save_parsed
 from warcgraph.job.selection import Selection
 from warcgraph.job.staging import Role, Staging
 from warcgraph.parsers import PageParser, ParsedPage, Response, extra_columns
+from warcgraph.warc.headers import parse_date
 from warcgraph.workers import PagePlace, current_pulse
 
 PARSE_LIMIT = 64 << 20
@@ -58,13 +58,15 @@ class _Tools:
     selection: Selection
     extra_columns: tuple[str, ...]
     writes_warc: bool
+    writes_revisits: bool
 
 
 @functools.lru_cache(maxsize=1)
 def _tools_for(job: Job) -> _Tools:
     """Built once in each worker process."""
     settings = job.settings
-    return _Tools(PageParser(settings), Selection(settings), extra_columns(settings), not settings.no_warc)
+    writes_warc, writes_revisits = not settings.no_warc, settings.duplicates == "revisit"
+    return _Tools(PageParser(settings), Selection(settings), extra_columns(settings), writes_warc, writes_revisits)
 
 
 def _reader_for(part: Part, stream: BinaryIO, spool: BinaryIO | None) -> warc.RangeReader | None:
@@ -131,6 +133,8 @@ class _InputScan:
                 return False
         if not is_admitted:
             self._staging.counts["pages_outside_limits"] += 1
+            if record.type == "revisit" and self._tools.writes_revisits:
+                self._staging.add_reference(_referred_capture(record))
             return False
         self._add_rows(page_id, record, payload, body, self._parse(record, payload, body))
         return True
@@ -196,8 +200,7 @@ class _InputScan:
 
 
 def _referred_capture(revisit: warc.Record) -> str:
+    """Each way in which a revisit names its original, one a line."""
     url = (revisit.header("WARC-Refers-To-Target-URI") or "").strip("<>") or revisit.target_uri or ""
-    try:
-        return capture_key(url, datetime.fromisoformat(revisit.header("WARC-Refers-To-Date") or ""))
-    except ValueError:
-        return capture_key(url, None)
+    key = capture_key(url, parse_date(revisit.header("WARC-Refers-To-Date")))
+    return f"{key}\n{revisit.header('WARC-Refers-To') or ''}"

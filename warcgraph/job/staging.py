@@ -110,7 +110,9 @@ class Staging:
         self.spool = _Spool(self)
 
         facts = [field for field in pages_schema(job.settings) if field.name not in LATER_COLUMNS]
-        self.facts = _Rows(self, FACTS, pa.schema([*facts, ("_refers_to", pa.string())]))
+        schema = pa.schema([*facts, ("_refers_to", pa.string())])
+        self._fact_names = schema.names
+        self.facts = _Rows(self, FACTS, schema)
         self.extracts = _Rows(self, part.table_file("extracts"), tables.EXTRACTS, _ROW_GROUP)
         self._links = _Rows(self, part.table_file("links"), self.links.schema)
         self._errors = _Rows(self, part.table_file("errors"), tables.ERRORS)
@@ -132,6 +134,11 @@ class Staging:
         if len(self.links) >= at_least or self.links.text_size >= _BATCH_BYTES:
             self.counts["links"] += len(self.links)
             self._links.write(self.links.take())
+
+    def add_reference(self, refers_to: str) -> None:
+        """A row without a page_id, for a revisit outside the limits: it is no page, but its original must stay."""
+        known = {"record_type": "revisit", "_refers_to": refers_to}
+        self.facts.add(tuple(map(known.get, self._fact_names)))
 
     def add_error(self, source: Input, offset: int | None, url: str | None, reason: str, message: str) -> None:
         self.counts.update(("errors", f"errors_by_reason/{reason}"))
@@ -173,7 +180,8 @@ class Staging:
     def finish(self, began: int, ended: int) -> ParsedPart:
         self._end_run()
         self.flush_links(at_least=1)
-        if self.counts["pages"] and not self._links.writer:  # Later stages take links and pages as a pair.
+        self.facts.flush()
+        if self.facts.writer and not self._links.writer:  # Later stages take links and pages as a pair.
             self._links.write(self.links.take())
         part = self._parsed.part
         public = {"links": self._links, "errors": self._errors, "extracts": self.extracts}

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 from warcgraph.job.fingerprints import split_by
 from warcgraph.job.group import MATCH, chunks_of
@@ -37,7 +38,7 @@ class Verdicts:
     matches: bytes
     """Packed MATCH rows, whose `original` is an index into `originals`."""
     originals: bytes
-    """JSON: the fields of each Original. It stays packed until a copy needs it."""
+    """A line of JSON for each Original. It stays packed until a copy needs it."""
 
 
 def describe_originals(source: PageSource, batches: Iterable[bytes]) -> Iterator[tuple[int, Verdicts]]:
@@ -46,17 +47,18 @@ def describe_originals(source: PageSource, batches: Iterable[bytes]) -> Iterator
         originals = _read_rows(source, np.unique(matches["original"]).tolist())
         for shard, group in split_by(matches["shard"], matches):
             rows, group["original"] = np.unique(group["original"], return_inverse=True)
-            yield shard, Verdicts(group.tobytes(), json.dumps([originals[row] for row in rows.tolist()]).encode())
+            yield shard, Verdicts(group.tobytes(), b"".join(originals[row] for row in rows.tolist()))
 
 
-def _read_rows(source: PageSource, rows: list[int]) -> dict[int, tuple[object, ...]]:
-    found: dict[int, tuple[object, ...]] = {}
+def _read_rows(source: PageSource, rows: list[int]) -> dict[int, bytes]:
+    found: dict[int, bytes] = {}
     first_row = 0
     for batch in read_batches(source.folder, source.name, [*_COLUMNS, "crawled_at"]):
         wanted = [row for row in rows if first_row <= row < first_row + batch.num_rows]
         taken = batch.take(pa.array([row - first_row for row in wanted], pa.int64()))
         columns = [*(taken[name].to_pylist() for name in _COLUMNS), taken["crawled_at"].cast(pa.int64()).to_pylist()]
-        found.update(zip(wanted, zip(*columns, [source.number < 0] * len(wanted), strict=True), strict=True))
+        for row, *fields in zip(wanted, *columns, strict=True):
+            found[row] = json.dumps([*fields, source.number < 0]).encode() + b"\n"
         first_row += batch.num_rows
     return found
 
@@ -65,21 +67,30 @@ class ShardVerdicts:
     """A shard's verdicts, unpacked for one batch of pages at a time."""
 
     def __init__(self, verdicts: Iterable[Verdicts]) -> None:
-        self._verdicts = [(np.frombuffer(each.matches, MATCH), each.originals) for each in verdicts]
+        self._verdicts = [
+            (np.frombuffer(each.matches, MATCH), each.originals, _line_starts(each.originals)) for each in verdicts
+        ]
 
     def of_rows(self, part: int, rows: range) -> tuple[dict[int, Original], set[int]]:
         """Each copy's original by row, and the rows that a revisit record of the input refers to."""
         originals, referred_to = {}, set()
-        for matches, packed in self._verdicts:
+        for matches, lines, starts in self._verdicts:
             ours = matches[(matches["part"] == part) & (matches["row"] >= rows.start) & (matches["row"] < rows.stop)]
-            described = json.loads(packed) if len(ours) else []
-            for row, index in zip(ours["row"].tolist(), ours["original"].tolist(), strict=True):
-                *fields, time, is_seen = described[index]
-                if fields[_COLUMNS.index("record_type")] == "revisit":
+            indexes = ours["original"].tolist()
+            described = {index: _original(lines[starts[index] : starts[index + 1]]) for index in set(indexes)}
+            for row, index in zip(ours["row"].tolist(), indexes, strict=True):
+                if described[index].record_type == "revisit":
                     referred_to.add(row)
                 else:
-                    crawled_at = None if time is None else EPOCH + timedelta(microseconds=time)
-                    originals[row] = Original(
-                        **dict(zip(_COLUMNS, fields, strict=True)), crawled_at=crawled_at, is_seen=is_seen
-                    )
+                    originals[row] = described[index]
         return originals, referred_to
+
+
+def _line_starts(lines: bytes) -> NDArray[np.intp]:
+    return np.flatnonzero(np.frombuffer(b"\n" + lines, np.uint8) == ord("\n"))
+
+
+def _original(line: bytes) -> Original:
+    *fields, time, is_seen = json.loads(line)
+    crawled_at = None if time is None else EPOCH + timedelta(microseconds=time)
+    return Original(**dict(zip(_COLUMNS, fields, strict=True)), crawled_at=crawled_at, is_seen=is_seen)
