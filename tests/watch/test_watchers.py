@@ -212,3 +212,9 @@ def test_an_endless_value_is_a_failure_of_its_processor():
 def test_the_selectors_of_other_tools_get_a_hint(selector, hint):
     with pytest.raises(UsageError, match=hint):
         Watcher("w", selector)
+
+
+def test_a_tree_built_from_text_resolves_queries_in_the_given_charset():
+    watcher = Watcher("w", "a", fields={"link": {"resolve": True}})
+    extracts, _ = run_watchers([watcher], URL, turbohtml.parse('<a href="?q=中">'), "gbk")
+    assert extracts == [("w", "link", f"{URL}?q=%D6%D0")]

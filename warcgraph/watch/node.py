@@ -14,12 +14,12 @@ _NOT_INLINE = (*BLOCKS, *_UNSEEN)
 
 
 class WatchedPage:
-    def __init__(self, url: str, document: turbohtml.Document) -> None:
-        self.url, self._document = url, document
+    def __init__(self, url: str, document: turbohtml.Document, charset: str | None) -> None:
+        self.url, self._document, self._charset = url, document, charset
 
     @functools.cached_property
     def resolver(self) -> Resolver:
-        charset = self._document.encoding and self._document.encoding.lower()
+        charset = self._charset or (self._document.encoding and self._document.encoding.lower())
         declared = self._document.select_one("base[href]:not(svg *, math *, template *)")
         base = declared and Resolver(self.url, charset).resolve(declared.attr("href") or "")
         return Resolver(base if base and not base.startswith(("data:", "javascript:")) else self.url, charset)

@@ -29,10 +29,13 @@ _MESSAGE_LIMIT = 500
 
 
 def run_watchers(
-    watchers: Iterable[Watcher], url: str, document: turbohtml.Document
+    watchers: Iterable[Watcher], url: str, document: turbohtml.Document, charset: str | None = None
 ) -> tuple[list[Extract], list[Problem]]:
-    """Never raises and never changes `document`, which therefore needs no copy: processors get read-only nodes."""
-    page = WatchedPage(url, document)
+    """Never raises and never changes `document`, which therefore needs no copy: processors get read-only nodes.
+
+    Queries are encoded in `charset`, which a tree that was built from text does not know.
+    """
+    page = WatchedPage(url, document, charset)
     extracts: list[Extract] = []
     problems: list[Problem] = []
     for watcher in watchers:
