@@ -6,7 +6,7 @@ import difflib
 import functools
 import gc
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,23 +18,31 @@ _RUNNERS_WITH_OWN_OPTIONS = ("flink", "spark", "portable")
 _RUNNERS = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PortableRunner", "PrismRunner", "SparkRunner")
 
 
-@contextlib.contextmanager
-def quiet_beam() -> Iterator[None]:
-    """Beam warns of things that do not concern this job, some of them through the root logger."""
+def silence_beam() -> Callable[[], None]:
+    """Beam warns of things that do not concern this job, some of them through the root logger. Returns the undoing."""
 
     def is_not_beams(record: logging.LogRecord) -> bool:
         return "apache_beam" not in record.pathname
+
+    def undo() -> None:
+        root.removeFilter(is_not_beams)
+        root.handlers[:] = handlers
+        beams.setLevel(level)
 
     root, beams = logging.getLogger(), logging.getLogger("apache_beam")
     level, handlers = beams.level, list(root.handlers)
     root.addFilter(is_not_beams)
     beams.setLevel(logging.CRITICAL)
+    return undo
+
+
+@contextlib.contextmanager
+def quiet_beam() -> Iterator[None]:
+    undo = silence_beam()
     try:
         yield
     finally:
-        root.removeFilter(is_not_beams)
-        root.handlers[:] = handlers
-        beams.setLevel(level)
+        undo()
 
 
 def import_beam() -> None:

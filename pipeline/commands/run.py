@@ -8,7 +8,7 @@ from types import FrameType
 from typing import NoReturn
 
 from pipeline.arguments import BEAM_TABLE, RunOptions, add_options, read_options, select
-from pipeline.beam_options import BeamOptions, split_off_beam_options
+from pipeline.beam_options import BeamOptions, silence_beam, split_off_beam_options
 from pipeline.summary import summarize
 from warcgraph.errors import UsageError
 from warcgraph.folder import RunFolder
@@ -38,6 +38,8 @@ def main(args: argparse.Namespace) -> int:
         raise UsageError("run needs an input and an output folder: warcgraph run INPUT... -o DIR")
 
     signal.signal(signal.SIGTERM, _interrupt)
+    if beam.is_local:
+        silence_beam()  # For good: bundles outlive a run that is stopped or fails, and would each log a traceback.
     try:
         from pipeline.launch import run
 

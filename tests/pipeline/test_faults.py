@@ -216,3 +216,27 @@ def test_a_worker_whose_parent_dies_while_it_starts_does_no_work(tmp_path):
     # The worker shares the pipes, so this waits for it too.
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=True, timeout=60)
     assert not (tmp_path / "worked").exists()
+
+
+def test_ctrl_c_while_bundles_run_gives_one_line(out):
+    script = f"""
+import os, signal, sys, threading, time
+from pipeline.cli import main
+from transforms import parse
+from warcgraph.workers import pool_for
+
+first, returned, real = threading.Lock(), threading.Event(), parse.parse_isolated
+
+def interrupted(job, part):
+    if first.acquire(blocking=False):
+        os.kill(os.getpid(), signal.SIGINT)
+    returned.wait(2)
+    return pool_for(job).call(real, job, part)
+
+parse.parse_isolated = interrupted
+main(["run", "in", "--workers", "2", "-o", {str(out)!r}])
+returned.set()
+time.sleep(0.5)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
+    assert done.stderr == "warcgraph: stopped. Run the same command again to resume.\n"
