@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from pipeline import flags
 from warcgraph import storage
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.job.model import PAGE_TIMEOUT
@@ -39,35 +40,22 @@ class RunOptions:
 
 
 OPTIONS = options_of(RunOptions) | options_of(Settings)
-_DEFAULTS = {**RunOptions.__dataclass_fields__, **Settings.__dataclass_fields__}
+_FIELDS = {**RunOptions.__dataclass_fields__, **Settings.__dataclass_fields__}
 BEAM_TABLE = "beam"
 
 
 def flag_of(name: str) -> str:
-    flag = OPTIONS[name].flag
-    return f"--{name.replace('_', '-')}" if flag is None else flag
+    return flags.flag_of(_FIELDS[name])
 
 
 def add_options(parser: argparse.ArgumentParser, names: Iterable[str] = OPTIONS) -> None:
     parser.add_argument("--config", metavar="FILE.toml", help="options in a file; the command line wins")
-    groups: dict[str, Any] = {}
-    for name in filter(flag_of, names):
-        option, flag = OPTIONS[name], flag_of(name)
-        if option.group not in groups:
-            groups[option.group] = parser.add_argument_group(option.group)
-        default = _DEFAULTS[name].default
-        shows_default = option.metavar and isinstance(default, str | int | float)
-        how: dict[str, Any] = {"action": "append" if option.repeatable else "store", "metavar": option.metavar}
-        if not option.metavar:
-            how = {"action": "store_true"}
-        flags = ("-o", flag) if name == "output" else (flag,)
-        help_text = option.help + (f" (default: {default})" if shows_default else "")
-        groups[option.group].add_argument(*flags, dest=f"option_{name}", default=None, help=help_text, **how)
+    flags.add_flags(parser, (_FIELDS[name] for name in names))
 
 
 def read_options(args: argparse.Namespace) -> dict[str, Any]:
     """The options that were given, by name, with the TOML file's Beam options under BEAM_TABLE."""
-    given = {name: value for name in OPTIONS if (value := getattr(args, f"option_{name}", None)) is not None}
+    given = flags.given_flags(args, OPTIONS)
     return (read_config(args.config, overridden=given) if args.config else {}) | given
 
 

@@ -152,7 +152,7 @@ class Settings:
         "split edges by period of capture", one_of("day", "month", "year"), "host and domain graphs", "day|month|year"
     ).with_default(None)
     rank_limit: int = Option(
-        "leave pagerank empty for a graph with more edges", number(int, 0), "host and domain graphs", "EDGES"
+        "leave pagerank empty for a graph with more edges or nodes", number(int, 0), "host and domain graphs", "N"
     ).with_default(20_000_000)
 
     def __post_init__(self) -> None:

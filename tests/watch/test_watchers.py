@@ -10,7 +10,7 @@ import pytest
 import turbohtml
 
 from warcgraph.errors import UsageError
-from warcgraph.parsers import parse_html
+from warcgraph.parsers import PageParser, Response, parse_html
 from warcgraph.settings import Settings
 from warcgraph.watch import NodeFilter, Request, Watcher, XPath, run_watchers
 
@@ -218,3 +218,18 @@ def test_a_tree_built_from_text_resolves_queries_in_the_given_charset():
     watcher = Watcher("w", "a", fields={"link": {"resolve": True}})
     extracts, _ = run_watchers([watcher], URL, turbohtml.parse('<a href="?q=中">'), "gbk")
     assert extracts == [("w", "link", f"{URL}?q=%D6%D0")]
+
+
+@pytest.mark.parametrize(
+    ("body", "content_type", "parser"),
+    [
+        ('<a href="?q=中">'.encode("gbk"), "application/xhtml+xml; charset=gbk", "html"),
+        ('<a href="?q=中">'.encode("gbk"), "text/html; charset=gbk", "html-lxml"),
+        (b'<a href="?q=&eacute;">', "text/html", "html"),
+    ],
+)
+def test_a_resolved_field_equals_the_link(body, content_type, parser):
+    watcher = Watcher("w", "a", fields={"link": {"resolve": True}})
+    settings = Settings(watchers=[watcher], parsers={"enabled": [parser]})
+    page = PageParser(settings).parse(Response(URL, body, 200, content_type))
+    assert [value for _, _, value in page.extracts] == [link.dst for link in page.links] != []

@@ -22,7 +22,7 @@ class HtmlParser:
 
     def parse(self, response: Response) -> Content:
         document, charset = self._build(response)
-        extracts, problems = self._watch(response.url, document)
+        extracts, problems = self._watch(response.url, document, charset)
         # Each step takes out of the tree what the later ones must not see.
         essence = bubing_essence(document, response.status) if self._settings.digest == "bubing" else None
         outline = take_outline(document)
@@ -40,12 +40,14 @@ class HtmlParser:
             problems=problems,
         )
 
-    def _watch(self, url: str, document: Document) -> tuple[list[tuple[str, str, str]], list[tuple[str, str]]]:
+    def _watch(
+        self, url: str, document: Document, charset: str
+    ) -> tuple[list[tuple[str, str, str]], list[tuple[str, str]]]:
         if not self._settings.watchers:
             return [], []
         from warcgraph.watch import run_watchers
 
-        return run_watchers(self._settings.watchers, url, document)
+        return run_watchers(self._settings.watchers, url, document, charset)
 
 
 class LxmlHtmlParser(HtmlParser):
