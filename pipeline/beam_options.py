@@ -46,7 +46,7 @@ def quiet_beam() -> Iterator[None]:
 
 
 def import_beam() -> None:
-    # The import makes a million objects and no garbage: collecting meanwhile would add a fifth to its time.
+    # The import makes many objects and no garbage: collecting meanwhile only slows it.
     was_collecting = gc.isenabled()
     gc.disable()
     try:

@@ -1,6 +1,7 @@
 """The `warcgraph` command. Only the module of the command that is asked for gets imported."""
 
 import argparse
+import gc
 import importlib
 import os
 import signal
@@ -30,6 +31,16 @@ class CommandParser(argparse.ArgumentParser):
 
     def flags(self) -> list[str]:
         return list(self._option_string_actions)
+
+
+def start() -> NoReturn:
+    """The installed command, which has the process to itself."""
+    # Beam's modules hold no garbage, and looking through them for some, above all at exit, is slow.
+    gc.set_threshold(100_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    exit_code = main()
+    gc.freeze()
+    sys.exit(exit_code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

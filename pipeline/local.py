@@ -19,6 +19,7 @@ from warcgraph.job.claim import claim_folder, locked
 from warcgraph.job.inputs import InputSpec
 from warcgraph.job.isolate import parse_isolated
 from warcgraph.job.plan import Plan, plan_job
+from warcgraph.parsers.catalog import BUILT_IN, installed_parsers
 from warcgraph.workers import close_pool, open_pool
 
 _SMALL_INPUT = 2 << 20
@@ -30,9 +31,9 @@ def run_locally(
     job: Job, specs: Sequence[InputSpec], base_url: str | None, workers: int | None, beam: BeamOptions, progress: bool
 ) -> None:
     plan = plan_job(job, specs, base_url)
-    processes = _process_count(job, plan, workers)
     with locked(job.folder), contextlib.ExitStack() as stack:
         resumed = claim_folder(job, plan)
+        processes = _process_count(job, plan, workers, resumed)
         stack.callback(close_pool, job)
         pool = open_pool(job, processes)
         if progress:
@@ -47,12 +48,17 @@ def run_locally(
             raise cause from cause.__cause__
 
 
-def _process_count(job: Job, plan: Plan, workers: int | None) -> int:
+def _process_count(job: Job, plan: Plan, workers: int | None, resumed: bool) -> int:
     settings = job.settings
-    runs_users_code = settings.parsers or settings.text_processors or settings.watchers
-    if plan.size <= _SMALL_INPUT and len(plan.parts) == 1 and not workers and not runs_users_code:
+    # A crash in this process may be what ended the run that is resumed.
+    may_crash = resumed or settings.parsers or settings.text_processors or settings.watchers or _has_plugins()
+    if plan.size <= _SMALL_INPUT and len(plan.parts) == 1 and not workers and not may_crash:
         return 0
     return min(workers or usable_cores(), len(plan.parts))
+
+
+def _has_plugins() -> bool:
+    return any(parser not in BUILT_IN for parser in installed_parsers())
 
 
 @contextlib.contextmanager

@@ -14,6 +14,7 @@ from warcgraph.errors import UsageError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+_MANIFEST_KEYS = ("settings", "counts", "inputs", "files")
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,6 +93,8 @@ class RunFolder:
                 raise UsageError(f"{place} is no warcgraph manifest: {error}") from error
         if is_newer:
             raise UsageError(f"{place} has format version {manifest['format_version']}: upgrade warcgraph to read it")
+        if missing := [key for key in _MANIFEST_KEYS if key not in manifest]:
+            raise UsageError(f"{place} is no warcgraph manifest: it lacks {', '.join(missing)}")
         return manifest
 
     def write_manifest(self, manifest: Mapping[str, Any]) -> None:

@@ -183,6 +183,11 @@ class TestSeen:
         run(tmp_path / again, tmp_path / "out", Settings(seen=earlier))
         assert [page["is_duplicate"] for page in rows(tmp_path / "out", "pages")] == [False, True]
 
+    def test_a_run_that_lacks_a_file_is_refused_before_any_work(self, tmp_path, earlier):
+        next(earlier.glob("pages/*")).unlink()
+        with pytest.raises(UsageError, match="lacks pages/part-"):
+            run(tmp_path / "a.warc.gz", tmp_path / "out", Settings(seen=earlier))
+
     @pytest.mark.parametrize("other", [{"digest": "exact"}, {"hash": "md5"}, {"cross_authority": True}])
     def test_a_run_with_other_digest_settings_is_refused(self, tmp_path, earlier, other):
         with pytest.raises(UsageError, match="cannot be compared"):

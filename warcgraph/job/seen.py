@@ -14,7 +14,8 @@ def check_seen(job: Job) -> None:
         place = f"--seen {storage.redact(earlier)}"
         if identity(earlier).rstrip("/") == identity(job.folder.root).rstrip("/"):
             raise UsageError(f"{place} is the output folder itself")
-        manifest = RunFolder(earlier).manifest()
+        folder = RunFolder(earlier)
+        manifest = folder.manifest()
         theirs = manifest["settings"] | {"digest_rule_version": manifest["digest_rule_version"]}
         for name in ("digest", "hash", "cross_authority", "digest_rule_version"):
             if theirs[name] != ours[name]:
@@ -22,3 +23,6 @@ def check_seen(job: Job) -> None:
                     f"{place} was made with {name.replace('_', '-')} {theirs[name]}, and this run has {ours[name]}: "
                     "their digests cannot be compared"
                 )
+        present = {file.path for file in storage.walk(folder.path("pages"))}
+        if missing := [name for name in folder.table_files("pages") if folder.path(name) not in present]:
+            raise UsageError(f"{place} lacks {missing[0]}, which its manifest lists")

@@ -3,7 +3,6 @@
 import codecs
 import functools
 import re
-from itertools import islice
 
 import turbohtml
 import turbohtml.detect  # Registers the whatwg-* codecs.
@@ -12,6 +11,7 @@ _BYTE_ORDER_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16le", 
 _HEADER_LABEL = re.compile(r"""[;,\s]charset\s*=\s*["']?\s*([\w.:-]{1,40})""", re.IGNORECASE | re.ASCII)
 _XML_LABEL = re.compile(rb"""\s*<\?xml\s[^>]{0,100}?encoding\s*=\s*["']([\w.:-]{1,40})""")
 _NON_ASCII_TEXT = re.compile(rb"[\x80-\xff][^<>\n]{0,400}")
+_MARK_NON_ASCII = bytes(min(byte, 0x80) for byte in range(256))
 _SAMPLE_SIZE = 4096
 _SAMPLE_PIECES = 400
 # Most undeclared pages are in windows-1252, which is also what a browser falls back on.
@@ -78,12 +78,15 @@ def _detect(sample: bytes) -> str:
 
 def _sample(body: bytes) -> bytes:
     """The text around bytes outside ASCII. A page's first kilobytes often hold markup and scripts alone."""
-    pieces = []
-    end = 0
-    for found in islice(_NON_ASCII_TEXT.finditer(body), _SAMPLE_PIECES):
-        before = body[max(end, found.start() - 40) : found.start()]
-        pieces.append(before.rpartition(b">")[2] + found[0])
-        end = found.end()
+    pieces: list[bytes] = []
+    end = size = 0
+    # Looking for one byte is many times faster than a pattern's search for a range of them.
+    marked = body.translate(_MARK_NON_ASCII)
+    while size < _SAMPLE_SIZE and len(pieces) < _SAMPLE_PIECES:
+        if (start := marked.find(0x80, end)) < 0 or not (found := _NON_ASCII_TEXT.match(body, start)):
+            break
+        pieces.append(body[max(end, start - 40) : start].rpartition(b">")[2] + found[0])
+        end, size = found.end(), size + len(pieces[-1])
     return b" ".join(pieces)[:_SAMPLE_SIZE]
 
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -87,4 +88,6 @@ def _takes_url(process: Callable[..., Any]) -> bool:
 
 
 def _as_text(result: Any) -> str | None:
+    if isinstance(result, float) and not math.isfinite(result):  # JSON has no such numbers.
+        return None
     return result if result is None or isinstance(result, str) else json.dumps(result, ensure_ascii=False)

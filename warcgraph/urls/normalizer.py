@@ -49,6 +49,8 @@ class Normalizer:
             return cls.load(value)
         if not isinstance(value, Mapping):
             raise UsageError(f"expected the path of an XML file or a table, not {value!r}")
+        if "enabled" in value:  # The nearest name means the opposite.
+            raise UsageError("unknown key 'enabled'; to turn the normalizer off, write disabled = true")
         check_keys(value, ("rules", "replacements", "disabled"))
         return cls(**value)
 

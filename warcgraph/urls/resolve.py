@@ -84,7 +84,7 @@ def trim(target: str) -> str:
 
 def authority_and_host(url: str) -> tuple[str | None, str | None]:
     """`https://example.org:8443` and `example.org`; None for both where the URL has no host."""
-    parsed = _parse(url)
+    parsed = _parse(without_surrogates(url))
     if not parsed or not parsed.hostname:
         return None, None
     return f"{parsed.protocol}//{parsed.host}".replace(_MASK, "xn--"), parsed.hostname.replace(_MASK, "xn--")
