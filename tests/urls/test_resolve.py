@@ -42,3 +42,10 @@ def test_only_the_query_is_in_the_pages_charset(charset, target, expected):
 def test_invalid_targets_keep_their_places():
     found = Resolver("http://h.test/").resolve_all(["//[", "a", "//[", "//[", "\udce9", "//["])
     assert found == ["", "http://h.test/a", "", "", "http://h.test/%E9", ""]
+
+
+def test_a_host_of_absurd_length_is_invalid_and_a_long_path_is_not():
+    host = "".join(map(chr, range(0x4E00, 0x9FFF))) * 50
+    path = "x" * 5000
+    resolved = Resolver("http://h.test/").resolve_all([f"//{host}/", f" ht\ntps:{host}", f"/{path}"])
+    assert resolved == ["", "", f"http://h.test/{path}"]

@@ -13,6 +13,10 @@ _OUTER_SPACE = "".join(map(chr, range(0x21)))
 _QUERY = re.compile(r"([^?#]*+\?)([^#]*+)(.*)", re.DOTALL)
 _ESCAPED_IN_QUERY = re.compile(rb"[^!$-~]")
 _AUTHORITY = re.compile(r"\s*+(?:\w++:)?[/\\]{2,}+[^/\\?#]*")
+# Punycode takes time quadratic in a host's length, and no name in the DNS is near this long.
+_LONGEST_AUTHORITY = 4096
+_AUTHORITY_OF_SPECIAL = re.compile(r"[\0- ]*+(?:(?:https?|wss?|ftp|file):[/\\]*+|[/\\]{2,}+)([^/\\?#]*)", re.IGNORECASE)
+_INVALID = "http://["
 _UP_TO_PATHS_END = re.compile("[^:]++:/[^?#]*")
 _MASK = "masked-punycode-prefix-"
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -47,6 +51,8 @@ class Resolver:
     def resolve_all(self, targets: Sequence[str]) -> list[str]:
         """Like `resolve`, with the empty string for an invalid target."""
         written = "".join(targets)
+        if len(written) > _LONGEST_AUTHORITY and max(map(len, targets)) > _LONGEST_AUTHORITY:
+            targets = list(map(_unless_endless, targets))
         if self._encode or not _is_encodable(written):
             targets = [each if each.isascii() else self._with_encoded_query(each) for each in targets]
         urls: list[str] = []
@@ -95,7 +101,13 @@ def without_surrogates(url: str) -> str:
     return url if url.isascii() else _SURROGATE.sub(_escape_surrogate, url)
 
 
+def _unless_endless(url: str) -> str:
+    found = len(url) > _LONGEST_AUTHORITY and _AUTHORITY_OF_SPECIAL.match(re.sub("[\t\n\r]", "", url))
+    return _INVALID if found and len(found[1]) > _LONGEST_AUTHORITY else url
+
+
 def _parse(url: str) -> can_ada.URL | None:
+    url = _unless_endless(url)
     try:
         return can_ada.parse(url)
     except ValueError:

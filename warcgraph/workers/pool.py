@@ -13,7 +13,7 @@ from warcgraph.workers.pulse import PULSE, PageTooLarge, Pulse
 Result = TypeVar("Result")
 
 _TRIES = 3
-_LARGEST_PAGE_IN_PLACE = 512 << 10
+_LARGEST_PAGE_IN_PLACE = 2 << 20
 
 
 class Pool:
