@@ -96,7 +96,7 @@ class _InputScan:
 
     def read(self, part: Part, done_before: int) -> tuple[int, int]:
         """Returns the offsets where reading began and ended."""
-        staging = self._staging
+        staging, size = self._staging, part.size
         with self._source.open() as stream:
             reader = _reader_for(part, stream, cast(BinaryIO, staging.spool) if self._tools.writes_warc else None)
             if reader is None:
@@ -108,7 +108,7 @@ class _InputScan:
                 role = self._take(item)
                 if self._tools.writes_warc:
                     staging.add_piece(self._position, role, cast(warc.Piece, item.piece))
-                self._pulse.report_parsed(min(done_before + reader.position - part.start, part.size))
+                self._pulse.report_parsed(min(done_before + reader.position - part.start, size))
         staging.counts["input_bytes"] += reader.ended - reader.began
         return reader.began, reader.ended
 

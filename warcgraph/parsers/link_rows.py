@@ -23,7 +23,7 @@ class LinkRows:
 
     def _clear(self) -> None:
         self._pages: list[tuple[str, str, str | None, datetime | None, int]] = []
-        self._chunks: list[pa.RecordBatch] = []
+        self._chunks: list[pa.Array] = []
         self._rows = 0
         self.text_size = 0
         """The bytes of targets and anchors that are held."""

@@ -37,7 +37,7 @@ def encode_path(path: str, illegal: re.Pattern[str] = _NOT_IN_PATH) -> str:
 
 def encode_tail(tail: str) -> str:
     query, mark, fragment = tail.partition("#")
-    return encode_path(query.replace(" ", "+")) + mark + encode_path(fragment)
+    return (query and encode_path(query.replace(" ", "+"))) + mark + (fragment and encode_path(fragment))
 
 
 def encode_origin(origin: str) -> str:

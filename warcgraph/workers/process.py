@@ -1,5 +1,6 @@
 """One child process that runs the calls it is sent. It is a fresh interpreter that never imports Beam."""
 
+import contextlib
 import gc
 import importlib
 import mmap
@@ -69,6 +70,8 @@ class WorkerProcess:
             self._wait(page_timeout)
             error, result = self._connection.recv()
         except (EOFError, OSError):
+            with contextlib.suppress(subprocess.TimeoutExpired):  # Let it end by itself, so that the cause is its own.
+                self._process.wait(2)
             self.kill()
             raise WorkerLost(_describe_exit(self._process.returncode), self.pulse.page) from None
         if error:
