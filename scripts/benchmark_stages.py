@@ -24,7 +24,7 @@ from warcgraph.job.plan import plan_job
 
 STAGES = {
     "parse_part": "Parse",
-    "take_fingerprints": "Fingerprints",
+    **dict.fromkeys(("take_fingerprints", "describe_originals"), "Fingerprints and verdicts"),
     "annotate_shard": "Annotate: copy the WARC, write pages",
     **dict.fromkeys(("sum_links", "write_edges", "sum_nodes", "write_ranks", "commit_run"), "Fold, ranks and report"),
 }

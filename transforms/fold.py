@@ -30,8 +30,8 @@ class FoldGraphs(Stage):
         return (edges.written, nodes.written, ranks) | beam.Flatten().with_output_types(Written)
 
 
-def _sum_links(files: TableFiles, job: Job) -> list[tuple[tuple[str, int, int], bytes]]:
-    return processes.call(job, graph.sum_links, job, files)
+def _sum_links(files: TableFiles, job: Job) -> Iterator[tuple[tuple[str, int, int], object]]:
+    yield from processes.call(job, graph.sum_links, job, files)
 
 
 def _for_each_bucket(function: Callable[..., Any], job: Job) -> beam.PTransform:

@@ -8,7 +8,7 @@ from transforms import processes
 from transforms.stage import Stage
 from warcgraph.job import Job
 from warcgraph.job.fingerprints import take_fingerprints
-from warcgraph.job.group import match_copies
+from warcgraph.job.group import MATCH, chunks_of, match_copies
 from warcgraph.job.model import Shard
 from warcgraph.job.sources import PageSource, page_sources
 from warcgraph.job.verdicts import Verdicts, describe_originals
@@ -49,7 +49,8 @@ def _match(bucket: tuple[int, Iterable[bytes]]) -> Iterator[tuple[int, object]]:
     yield from match_copies(bucket[1])
 
 
-def _describe(group: tuple[int, Iterable[object]], _job: Job) -> Iterator[tuple[int, Verdicts]]:
-    """A group is one file of pages, and the matches whose originals are in it. The job configures storage."""
+def _describe(group: tuple[int, Iterable[object]], job: Job) -> Iterator[tuple[int, Verdicts]]:
+    """A group is one file of pages, and the matches whose originals are in it."""
     source = next(each for each in group[1] if isinstance(each, PageSource))
-    yield from describe_originals(source, (each for each in group[1] if isinstance(each, bytes)))
+    for matches in chunks_of((each for each in group[1] if isinstance(each, bytes)), MATCH):
+        yield from processes.call(job, describe_originals, job, source, matches)

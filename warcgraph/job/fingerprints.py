@@ -45,7 +45,7 @@ def take_fingerprints(job: Job, source: PageSource) -> list[tuple[int, bytes]]:
         columns += ["record_id", "target_uri", "_refers_to"]
     packed = []
     first_row = 0
-    for batch in read_batches(source.folder, source.name, columns):
+    for batch in read_batches(source.folder(job), source.name, columns):
         if entries := list(_keys(batch, settings, is_seen)):
             rows, kinds, keys = zip(*entries, strict=True)
             prints = np.empty(len(rows), FINGERPRINT)

@@ -13,10 +13,13 @@ class PageSource:
 
     number: int
     """The part's number. Negative for an earlier run's file."""
-    folder: RunFolder
+    seen_run: str | None
     name: str
     buckets: int
     shard: int = -1
+
+    def folder(self, job: Job) -> RunFolder:
+        return RunFolder(self.seen_run) if self.seen_run else job.folder
 
 
 def page_sources(job: Job, shard: Shard) -> list[PageSource]:
@@ -25,11 +28,11 @@ def page_sources(job: Job, shard: Shard) -> list[PageSource]:
         return []
     buckets = shard.parts[0].part.buckets
     sources = [
-        PageSource(parsed.part.number, job.folder, parsed.staged(FACTS), buckets, shard.number)
+        PageSource(parsed.part.number, None, parsed.staged(FACTS), buckets, shard.number)
         for parsed in shard.parts
         if parsed.has(FACTS)
     ]
     if shard.number == 0:
-        seen = [(folder, name) for folder in map(RunFolder, job.settings.seen) for name in folder.table_files("pages")]
+        seen = [(run, name) for run in job.settings.seen for name in RunFolder(run).table_files("pages")]
         sources += [PageSource(index - len(seen), *file, buckets) for index, file in enumerate(seen)]
     return sources

@@ -1,7 +1,7 @@
 """What a copy is told about its original. Only the originals that have copies are ever looked up."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -10,7 +10,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from warcgraph.job.fingerprints import split_by
-from warcgraph.job.group import MATCH, chunks_of
+from warcgraph.job.group import MATCH
+from warcgraph.job.model import Job
 from warcgraph.job.sources import PageSource
 from warcgraph.parquet import read_batches
 from warcgraph.tables import EPOCH
@@ -41,19 +42,20 @@ class Verdicts:
     """A line of JSON for each Original. It stays packed until a copy needs it."""
 
 
-def describe_originals(source: PageSource, batches: Iterable[bytes]) -> Iterator[tuple[int, Verdicts]]:
-    """Verdicts for the matches whose originals are in `source`, each with the copies' shard."""
-    for matches in chunks_of(batches, MATCH):
-        originals = _read_rows(source, np.unique(matches["original"]).tolist())
-        for shard, group in split_by(matches["shard"], matches):
-            rows, group["original"] = np.unique(group["original"], return_inverse=True)
-            yield shard, Verdicts(group.tobytes(), b"".join(originals[row] for row in rows.tolist()))
+def describe_originals(job: Job, source: PageSource, matches: NDArray[np.void]) -> list[tuple[int, Verdicts]]:
+    """Verdicts for matches whose originals are in `source`, each with the copies' shard."""
+    originals = _read_rows(job, source, np.unique(matches["original"]).tolist())
+    verdicts = []
+    for shard, group in split_by(matches["shard"], matches):
+        rows, group["original"] = np.unique(group["original"], return_inverse=True)
+        verdicts.append((shard, Verdicts(group.tobytes(), b"".join(originals[row] for row in rows.tolist()))))
+    return verdicts
 
 
-def _read_rows(source: PageSource, rows: list[int]) -> dict[int, bytes]:
+def _read_rows(job: Job, source: PageSource, rows: list[int]) -> dict[int, bytes]:
     found: dict[int, bytes] = {}
     first_row = 0
-    for batch in read_batches(source.folder, source.name, [*_COLUMNS, "crawled_at"]):
+    for batch in read_batches(source.folder(job), source.name, [*_COLUMNS, "crawled_at"]):
         wanted = [row for row in rows if first_row <= row < first_row + batch.num_rows]
         taken = batch.take(pa.array([row - first_row for row in wanted], pa.int64()))
         columns = [*(taken[name].to_pylist() for name in _COLUMNS), taken["crawled_at"].cast(pa.int64()).to_pylist()]
