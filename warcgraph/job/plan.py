@@ -39,7 +39,9 @@ def plan_job(job: Job, specs: Sequence[InputSpec], base_url: str | None = None) 
     """Reads the inputs' names and sizes and writes nothing."""
     found = find_inputs(specs, base_url, aside=[job.folder.root, *map(job.folder.path, OUTPUT_FOLDERS)])
     inputs = _name_inputs(found.files)
-    return Plan(inputs, tuple(_cut(inputs)), found.skipped)
+    # A file that cannot be split is all read by its first part. Side by side, those are dealt to different workers.
+    parts = sorted(_cut(inputs), key=lambda part: not part.aligned)
+    return Plan(inputs, tuple(parts), found.skipped)
 
 
 def _name_inputs(files: Sequence[FileInfo]) -> tuple[Input, ...]:
