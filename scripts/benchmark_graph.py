@@ -56,7 +56,7 @@ def write_manifest(run: Path) -> None:
     from warcgraph.settings import Settings
 
     files = [{"path": path.relative_to(run).as_posix()} for path in sorted(run.glob("*/*.parquet"))]
-    manifest = {"format_version": 1, "settings": Settings().describe(), "files": files}
+    manifest = {"format_version": 1, "counts": {}, "inputs": [], "settings": Settings().describe(), "files": files}
     (run / "manifest.json").write_text(json.dumps(manifest))
 
 
