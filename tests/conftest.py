@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,10 @@ settings.load_profile("seeded")
 
 # No test may look for cloud credentials at a metadata address.
 os.environ.update(NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="true")
+
+# A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 

@@ -221,7 +221,10 @@ def test_a_worker_whose_parent_dies_while_it_starts_does_no_work(tmp_path):
 def test_ctrl_c_while_bundles_run_gives_one_line(out):
     script = f"""
 import os, signal, sys, threading, time
+from pipeline.beam_options import import_beam
 from pipeline.cli import main
+
+import_beam()
 from transforms import parse
 from warcgraph.workers import pool_for
 
