@@ -6,13 +6,13 @@ Usage: python scripts/benchmark_graph.py [--links N] [--edges N] [--nodes N]
 import argparse
 import dataclasses
 import json
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+
+import measuring
+from measuring import Timing
 
 WARCGRAPH = [sys.executable, "-m", "pipeline"]
 FILES = 20
@@ -25,29 +25,11 @@ BACKLINK_QUERIES = {
 }
 
 
-@dataclasses.dataclass(frozen=True)
-class Usage:
-    seconds: float
-    cpu_seconds: float
-    peak_mb: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:6.2f} s {self.cpu_seconds:6.2f} s CPU {self.peak_mb:6.0f} MB"
+def measure(*command: object) -> Timing:
+    return measuring.measure(list(map(str, command)))
 
 
-def measure(*command: object) -> Usage:
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
-        messages = process.stderr and process.stderr.read()
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        sys.exit(f"{command} failed: {messages!r}")
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return Usage(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
-
-
-def step(name: str, *arguments: object) -> Usage:
+def step(name: str, *arguments: object) -> Timing:
     """Runs a function of this file in a process of its own: a child's peak memory starts at its parent's."""
     return measure(sys.executable, __file__, "--step", name, *arguments)
 
@@ -126,7 +108,7 @@ def compare_backlinks(run: Path, links: int) -> None:
         )
         rounds = [[measure(*command) for command in commands] for _ in range(5)]
         ours, typed = (
-            Usage(*map(statistics.median, zip(*map(dataclasses.astuple, side), strict=True)))
+            Timing(*map(statistics.median, zip(*map(dataclasses.astuple, side), strict=True)))
             for side in zip(*rounds, strict=True)
         )
         rows = (run / "typed.csv").read_bytes().count(b"\n") - 1

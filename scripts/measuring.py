@@ -25,6 +25,9 @@ class Timing:
     megabytes: float
     """The peak resident size of the largest process."""
 
+    def __str__(self) -> str:
+        return f"{self.seconds:6.2f} s {self.cpu_seconds:6.2f} s CPU {self.megabytes:6.0f} MB"
+
 
 def compare(commands: Mapping[str, Command], rounds: int, output: Path) -> dict[str, Timing]:
     """Medians, printed as a table. The commands take turns, so that a slow minute hits all of them."""
@@ -33,7 +36,7 @@ def compare(commands: Mapping[str, Command], rounds: int, output: Path) -> dict[
         for name, command in commands.items():
             shutil.rmtree(output, ignore_errors=True)
             os.sync()  # The last command's writes are not this one's cost.
-            runs[name].append(_time(command))
+            runs[name].append(measure(command))
     medians = {
         name: Timing(
             statistics.median(run.seconds for run in timings),
@@ -51,7 +54,7 @@ def compare(commands: Mapping[str, Command], rounds: int, output: Path) -> dict[
     return medians
 
 
-def _time(command: Command) -> Timing:
+def measure(command: Command) -> Timing:
     with tempfile.TemporaryFile() as messages:
         started = time.perf_counter()
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=messages)
@@ -61,9 +64,8 @@ def _time(command: Command) -> Timing:
         if process.returncode:
             messages.seek(0)
             sys.exit(f"{command} failed:\n{messages.read().decode(errors='replace')}")
-    return Timing(
-        seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    )
+    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, peak_bytes / 1e6)
 
 
 def make_crawl(work: Path, pages: int) -> list[Path]:
