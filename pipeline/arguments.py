@@ -11,7 +11,7 @@ from pipeline import flags
 from warcgraph import storage
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.job.model import PAGE_TIMEOUT
-from warcgraph.options import Option, number, options_of, read_option, switch, text
+from warcgraph.options import Option, number, options_of, read_fields, read_option, switch, text
 from warcgraph.settings import Settings
 
 
@@ -35,8 +35,7 @@ class RunOptions:
     ).with_default(PAGE_TIMEOUT)
 
     def __post_init__(self) -> None:
-        for name, option in options_of(RunOptions).items():
-            object.__setattr__(self, name, read_option(name, option, getattr(self, name)))
+        read_fields(self)
 
 
 OPTIONS = options_of(RunOptions) | options_of(Settings)

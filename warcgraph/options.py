@@ -47,6 +47,12 @@ def read_option(name: str, option: Option, value: Any) -> Any:
         raise UsageError(f"{name.replace('_', '-')}: {error}") from error
 
 
+def read_fields(instance: Any) -> None:
+    """For the `__post_init__` of a frozen dataclass of options: checks each value and stores its typed form."""
+    for name, option in options_of(type(instance)).items():
+        object.__setattr__(instance, name, read_option(name, option, getattr(instance, name)))
+
+
 def _as_tuple(value: Any) -> tuple[Any, ...]:
     return value if type(value) is tuple else (value,)
 

@@ -14,9 +14,8 @@ from warcgraph.options import (
     moment,
     number,
     one_of,
-    options_of,
     pattern,
-    read_option,
+    read_fields,
     status_code,
     switch,
     text,
@@ -156,8 +155,7 @@ class Settings:
     ).with_default(20_000_000)
 
     def __post_init__(self) -> None:
-        for name, option in options_of(Settings).items():
-            object.__setattr__(self, name, read_option(name, option, getattr(self, name)))
+        read_fields(self)
         if self.duplicates == "revisit" and self.no_warc:
             raise UsageError("--duplicates revisit changes the WARC output, which --no-warc turns off")
         if self.digest == "none" and (self.duplicates == "revisit" or self.seen):

@@ -97,11 +97,11 @@ def read_claim(folder: RunFolder) -> dict[str, Any] | None:
             ) from error
 
 
-def files_in(folder: RunFolder, subfolders: tuple[str, ...] = OUTPUT_FOLDERS) -> Iterator[str]:
+def files_in(folder: RunFolder) -> Iterator[str]:
     root = folder.path("")
-    for subfolder in subfolders:
+    for subfolder in OUTPUT_FOLDERS:
         yield from (file.path.removeprefix(root) for file in storage.walk(folder.path(subfolder)))
-    if subfolders == OUTPUT_FOLDERS and folder.exists("report.html"):
+    if folder.exists("report.html"):
         yield "report.html"
 
 

@@ -23,12 +23,12 @@ def read_xml(path: str) -> tuple[Sequence[str], Sequence[Replacement], bool]:
     name = storage.redact(path)
     root = _find_normalizer(read_config_xml(path), name)
     _check_children(root, name)
-    listed = root.find("{*}normalizations")
+    listed = root.find("normalizations")
     rules = DEFAULT_RULES if listed is None else _read_rules(listed, name)
     replacements = []
-    for element in root.iterfind("{*}replacements/{*}replace"):
+    for element in root.iterfind("replacements/replace"):
         try:
-            replacements.append(Replacement(element.findtext("{*}match", ""), element.findtext("{*}replacement", "")))
+            replacements.append(Replacement(element.findtext("match", ""), element.findtext("replacement", "")))
         except UsageError as error:
             raise UsageError(f"{place_of(name, element)}: {error}") from error
     return rules, replacements, _is_disabled(root, name)
@@ -47,9 +47,9 @@ def write_xml(path: str, rules: Sequence[str], replacements: Sequence[Replacemen
 
 
 def _find_normalizer(document: etree._Element, name: str) -> etree._Element:
-    found = list(document.iter("{*}urlNormalizer"))
+    found = list(document.iter("urlNormalizer"))
     if len(found) != 1:
-        raise UsageError(f"{name}: expected one <urlNormalizer> in <{_tag(document)}>, found {len(found)}")
+        raise UsageError(f"{name}: expected one <urlNormalizer> in <{document.tag!s}>, found {len(found)}")
     java_class = found[0].get("class", _CLASS).strip()
     # Norconex's examples name the class through a variable: class="$urlNormalizer".
     if not java_class.lower().endswith("genericurlnormalizer") and not java_class.startswith("$"):
@@ -60,16 +60,16 @@ def _find_normalizer(document: etree._Element, name: str) -> etree._Element:
 
 
 def _check_children(parent: etree._Element, name: str) -> None:
-    valid = _CHILDREN.get(_tag(parent), ())
+    valid = _CHILDREN.get(str(parent.tag), ())
     seen = set()
     for child in parent:
         if not valid:
-            raise UsageError(f"{place_of(name, child)}: <{_tag(parent)}> holds text only, not <{_tag(child)}>")
-        if _tag(child) not in valid:
-            raise unknown_name("element", _tag(child), valid, place_of(name, child))
-        if _tag(child) in seen and _tag(child) != "replace":
-            raise UsageError(f"{place_of(name, child)}: a second <{_tag(child)}>")
-        seen.add(_tag(child))
+            raise UsageError(f"{place_of(name, child)}: <{parent.tag!s}> holds text only, not <{child.tag!s}>")
+        if child.tag not in valid:
+            raise unknown_name("element", str(child.tag), valid, place_of(name, child))
+        if child.tag in seen and child.tag != "replace":
+            raise UsageError(f"{place_of(name, child)}: a second <{child.tag!s}>")
+        seen.add(child.tag)
         _check_children(child, name)
 
 
@@ -90,7 +90,3 @@ def _is_disabled(root: etree._Element, name: str) -> bool:
     if (value := root.get("disabled", "false").strip().lower()) not in ("true", "false"):
         raise unknown_name("value of disabled", value, ("true", "false"), place_of(name, root))
     return value == "true"
-
-
-def _tag(element: etree._Element) -> str:
-    return etree.QName(element).localname
