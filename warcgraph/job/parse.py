@@ -3,17 +3,21 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import BinaryIO, cast
+from datetime import datetime
+from typing import BinaryIO, NamedTuple, cast
 
 import xxhash
 
 from warcgraph import warc
 from warcgraph.job.fingerprints import capture_key
+from warcgraph.job.link_rows import LinkingPage
 from warcgraph.job.model import Input, Job, ParsedPart, Part
 from warcgraph.job.receipts import save_parsed
 from warcgraph.job.selection import Selection
 from warcgraph.job.staging import Role, Staging
-from warcgraph.parsers import PageParser, ParsedPage, Response, extra_columns
+from warcgraph.parsers import PageParser, Response, extra_columns
+from warcgraph.parsers.page import PageFacts
+from warcgraph.parsers.page_parser import Reading
 from warcgraph.warc.headers import parse_date
 from warcgraph.workers import PagePlace, current_pulse
 
@@ -47,7 +51,7 @@ def parse_alone(job: Job, part: Part, place: PagePlace) -> None:
             if isinstance(record, warc.Record) and record.place == place[1:] and (payload := record.payload()):
                 body = payload.read(PARSE_LIMIT)
                 current_pulse().enter_page(place, body.length)
-                _tools_for(job).parser.parse(_response(record, payload, body))
+                _tools_for(job).parser.parse(_response(record.target_uri or "", payload, body))
                 current_pulse().leave_page()
                 return
 
@@ -79,9 +83,16 @@ def _reader_for(part: Part, stream: BinaryIO, spool: BinaryIO | None) -> warc.Ra
     return warc.RangeReader(stream, part.start, stop, aligned=part.aligned, spool=spool)
 
 
-def _response(record: warc.Record, payload: warc.Payload, body: warc.Body) -> Response:
-    url = record.target_uri or ""
+def _response(url: str, payload: warc.Payload, body: warc.Body) -> Response:
     return Response(url, body.data or b"", payload.status, payload.content_type, payload.location, sha256=body.sha256)
+
+
+class _Capture(NamedTuple):
+    page_id: str
+    record_id: str | None
+    target_uri: str | None
+    date: datetime | None
+    place: PagePlace
 
 
 class _InputScan:
@@ -122,11 +133,11 @@ class _InputScan:
         return Role.EARLIER_ANNOTATION if record.is_annotation else Role.OTHER_RECORDS
 
     def _take_page(self, record: warc.Record, payload: warc.Payload) -> bool:
-        url, date = record.target_uri or "", record.date
-        # Date and URL tell apart the records of equally named files in different runs, where ids repeat too.
-        identity = f"{self._source.name}\n{record.place}\n{record.id}\n{date}\n{url}"
-        page_id = xxhash.xxh3_128_hexdigest(identity.encode())
-        is_admitted = self._tools.selection.admits(page_id, url, date, payload.status, payload.content_type)
+        capture = self._capture(record)
+        url = capture.target_uri or ""
+        is_admitted = self._tools.selection.admits(
+            capture.page_id, url, capture.date, payload.status, payload.content_type
+        )
         if is_admitted or record.type == "resource":
             body = payload.read(PARSE_LIMIT)
             if record.type == "resource" and not self._tools.parser.wants_body(url, payload.content_type, body.head):
@@ -136,40 +147,51 @@ class _InputScan:
             if record.type == "revisit" and self._tools.writes_revisits:
                 self._staging.add_reference(_referred_capture(record))
             return False
-        self._add_rows(page_id, record, payload, body, self._parse(record, payload, body))
+        page, written = self._read(capture, record, _response(url, payload, body), body)
+        self._add_rows(capture, record, payload, body, page)
+        for links in written:
+            self._staging.add_links(
+                LinkingPage(capture.page_id, page.url, page.host, capture.date, capture.place), links
+            )
         return True
 
-    def _parse(self, record: warc.Record, payload: warc.Payload, body: warc.Body) -> ParsedPage:
-        parser, response = self._tools.parser, _response(record, payload, body)
-        place = (self._position, *record.place)
-        problem = self._set_aside.get(place)
+    def _capture(self, record: warc.Record) -> _Capture:
+        record_id, target_uri, date = record.id, record.target_uri, record.date
+        # Date and URL tell apart the records of equally named files in different runs, where ids repeat too.
+        identity = f"{self._source.name}\n{record.place}\n{record_id}\n{date}\n{target_uri or ''}"
+        page_id = xxhash.xxh3_128_hexdigest(identity.encode())
+        return _Capture(page_id, record_id, target_uri, date, (self._position, *record.place))
+
+    def _read(self, capture: _Capture, record: warc.Record, response: Response, body: warc.Body) -> Reading:
+        parser = self._tools.parser
+        problem = self._set_aside.get(capture.place)
         if body.data is None and parser.wants_body(response.url, response.content_type, body.head):
             problem = "too_large", f"the decoded body is larger than the parse limit of {PARSE_LIMIT >> 20} MB"
         if problem:
-            self._staging.add_error(self._source, record.offset, record.target_uri, *problem)
+            self._staging.add_error(self._source, record.offset, capture.target_uri, *problem)
         if problem or body.data is None or record.type == "revisit":
-            return parser.parse_unread(response, body.sha256)
-        self._pulse.enter_page(place, body.length)
-        page = parser.parse(response)
+            return parser.read_headers(response)
+        self._pulse.enter_page(capture.place, body.length)
+        reading = parser.read(response)
         self._pulse.leave_page()
-        return page
+        return reading
 
     def _add_rows(
-        self, page_id: str, record: warc.Record, payload: warc.Payload, body: warc.Body, page: ParsedPage
+        self, capture: _Capture, record: warc.Record, payload: warc.Payload, body: warc.Body, page: PageFacts
     ) -> None:
         staging = self._staging
         has_payload = record.type != "revisit"
-        extra = [page.columns.get(name) for name in self._tools.extra_columns]
+        extra = list(map(page.columns.get, self._tools.extra_columns))
         # In the order of tables.PAGES, without staging.LATER_COLUMNS.
         row = (
-            page_id,
+            capture.page_id,
             page.url,
-            record.target_uri,
+            capture.target_uri,
             page.authority,
             page.host,
             record.type,
-            record.id,
-            record.date,
+            capture.record_id,
+            capture.date,
             payload.status,
             page.content_type,
             page.charset,
@@ -187,16 +209,12 @@ class _InputScan:
             *extra,
             None if has_payload else _referred_capture(record),
         )
-        staging.facts.add(row, sum(len(text) for text in (page.title, *extra) if text))
-        staging.links.add(page_id, record.date, page)
-        staging.flush_links()
-        for reason, count in page.left_out.items():
-            staging.counts[f"links_left_out/{reason}"] += count
+        staging.facts.add(row, sum(map(len, filter(None, (page.title, *extra)))))
         for watcher, field, value in page.extracts:
             staging.counts["extracts"] += 1
-            staging.extracts.add((page_id, page.url, watcher, field, value), len(value or ""))
+            staging.extracts.add((capture.page_id, page.url, watcher, field, value), len(value or ""))
         for reason, message in page.problems:
-            staging.add_error(self._source, record.offset, record.target_uri, reason, message)
+            staging.add_error(self._source, record.offset, capture.target_uri, reason, message)
 
 
 def _referred_capture(revisit: warc.Record) -> str:

@@ -11,10 +11,11 @@ import pyarrow as pa
 
 from warcgraph import tables
 from warcgraph.folder import ChecksumWriter, RunFolder, StoredFile
+from warcgraph.job.link_rows import LinkingPage, LinkRows
 from warcgraph.job.model import WORK, Input, Job, ParsedPart, Part, Written, shortened
 from warcgraph.parquet import TableWriter, create_table
 from warcgraph.parsers import extra_columns
-from warcgraph.parsers.link_rows import LinkRows
+from warcgraph.parsers.links import LinkRules, WrittenLinks
 from warcgraph.settings import Settings
 from warcgraph.warc import Damage, Piece
 
@@ -106,7 +107,7 @@ class Staging:
         self._damaged: list[StoredFile] = []
         self._run: tuple[int, Piece] | None = None
         self.counts: Counter[str] = Counter()
-        self.links = LinkRows()
+        self._link_rows = LinkRows(LinkRules(job.settings))
         self.spool = _Spool(self)
 
         facts = [field for field in pages_schema(job.settings) if field.name not in LATER_COLUMNS]
@@ -114,7 +115,7 @@ class Staging:
         self._fact_names = schema.names
         self.facts = _Rows(self, FACTS, schema)
         self.extracts = _Rows(self, part.table_file("extracts"), tables.EXTRACTS, _ROW_GROUP)
-        self._links = _Rows(self, part.table_file("links"), self.links.schema)
+        self._links = _Rows(self, part.table_file("links"), self._link_rows.schema)
         self._errors = _Rows(self, part.table_file("errors"), tables.ERRORS)
         self._pieces = _Rows(self, PIECES, _PIECES, _ROW_GROUP)
 
@@ -130,10 +131,14 @@ class Staging:
     def create_table(self, name: str, schema: pa.Schema) -> TableWriter:
         return self._open_files.enter_context(create_table(self._folder, self._parsed.staged(name), schema))
 
-    def flush_links(self, at_least: int = _ROW_GROUP) -> None:
-        if len(self.links) >= at_least or self.links.text_size >= _BATCH_BYTES:
-            self.counts["links"] += len(self.links)
-            self._links.write(self.links.take())
+    def add_links(self, page: LinkingPage, links: WrittenLinks) -> None:
+        self._link_rows.add(page, links)
+        if len(self._link_rows) >= _ROW_GROUP or self._link_rows.size >= _BATCH_BYTES:
+            self._flush_links()
+
+    def _flush_links(self) -> None:
+        self._links.write(links := self._link_rows.take())
+        self.counts["links"] += links.num_rows
 
     def add_reference(self, refers_to: str) -> None:
         """A row without a page_id, for a revisit outside the limits: it is no page, but its original must stay."""
@@ -179,10 +184,10 @@ class Staging:
 
     def finish(self, began: int, ended: int) -> ParsedPart:
         self._end_run()
-        self.flush_links(at_least=1)
         self.facts.flush()
-        if self.facts.writer and not self._links.writer:  # Later stages take links and pages as a pair.
-            self._links.write(self.links.take())
+        if self.facts.writer:  # Even with no link: later stages take links and pages as a pair.
+            self._flush_links()
+        self.counts.update({f"links_left_out/{reason}": count for reason, count in self._link_rows.left_out.items()})
         part = self._parsed.part
         public = {"links": self._links, "errors": self._errors, "extracts": self.extracts}
         private = {FACTS: self.facts, PIECES: self._pieces}

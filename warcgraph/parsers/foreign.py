@@ -9,6 +9,7 @@ from typing import overload
 
 from warcgraph.parsers.charset import charset_named
 from warcgraph.parsers.parser import Content, FoundLink, Parser, Response
+from warcgraph.urls.resolve import without_surrogates
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -17,12 +18,13 @@ def parse_guarded(parser: Parser, response: Response, timeout: float) -> Content
     content = _parse_in_time(parser, response, timeout) if timeout else parser.parse(response)
     if not isinstance(content, Content):
         raise TypeError(f"parse returned {type(content).__name__}, not Content")
-    links = [
-        (link.target, storable(link.kind), storable(link.anchor), storable(link.rel))
-        for link in map(FoundLink._make, content.links)
-    ]
-    if not all(isinstance(target, str) and kind for target, kind, _, _ in links):
+    found = list(map(FoundLink._make, content.links))
+    if not all(isinstance(link.target, str) and link.kind for link in found):
         raise TypeError("a link's target and kind must be strings")
+    links = [
+        (without_surrogates(link.target), storable(link.kind), storable(link.anchor), storable(link.rel))
+        for link in found
+    ]
     return dataclasses.replace(
         content,
         links=links,

@@ -1,16 +1,15 @@
 """From the targets that a parser found to the links of the graph: resolve, leave out, normalize."""
 
 from collections import Counter
-from collections.abc import Sequence
-from itertools import compress, repeat
-from operator import lt, not_
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from typing import NamedTuple, Self
 
 from warcgraph.parsers.page import Links, is_nofollow
 from warcgraph.parsers.parser import LinkFields
-from warcgraph.urls import Normalizer
-from warcgraph.urls.resolve import Resolver, trim
+from warcgraph.settings import Settings
+from warcgraph.urls.resolve import HTTP, Resolver, trim
 
-HTTP = ("http://", "https://")
 LINK_TEXT_LIMIT = 64_000_000
 
 
@@ -20,38 +19,57 @@ def check_link_text(characters: int) -> None:
         raise ValueError(f"the page's links come to more than {LINK_TEXT_LIMIT:,} characters")
 
 
-class LinkRules:
-    def __init__(self, normalizer: Normalizer, keep_nofollow: bool) -> None:
-        self._normalizer = normalizer
-        self._keep_nofollow = keep_nofollow
+class WrittenLinks(NamedTuple):
+    """One or more links with the same base, by column, before any rule."""
 
-    def apply(self, found: Sequence[LinkFields], base: str, charset: str | None = None) -> tuple[Links, Counter[str]]:
-        """The links that are kept, and the number of the others by reason.
+    resolver: Resolver
+    targets: tuple[str, ...]
+    kinds: tuple[str, ...]
+    anchors: tuple[str | None, ...]
+    rels: tuple[str | None, ...]
 
-        What touches every link is a `map`, which runs in C. The loops see only links that may be left out.
-        """
-        if not found:
-            return Links(), Counter()
+    @classmethod
+    def of(cls, found: Sequence[LinkFields], base: str, charset: str | None = None) -> Self:
         check_link_text(len(base) * len(found))
-        targets, kinds, anchors, rels = zip(*found, strict=True)
-        urls = Resolver(base, charset).resolve_all(targets)
-        places = range(len(found))
-        reasons: dict[int, str] = {}
-        if not self._keep_nofollow and (unwanted := set(filter(is_nofollow, set(rels)))):
-            reasons = dict.fromkeys(compress(places, map(unwanted.__contains__, rels)), "nofollow")
-        kept = list(map(str.startswith, urls, repeat(HTTP)))
-        for place in compress(places, map(not_, kept)):
-            reasons[place] = "not_http" if urls[place] else "invalid"
-        # Only what sorts before "$" can be blank or start with "#".
-        for place in compress(places, map(lt, targets, repeat("$"))):
-            if (start := trim(targets[place])[:1]) in "#":
-                reasons[place] = "fragment" if start else "empty"
-        for place in reasons:
-            kept[place] = False
-        dsts = self._normalizer.normalize_all(list(compress(urls, kept)))
-        if not all(dsts):  # A replacement of the normalizer has deleted a whole URL.
-            for place in compress(list(compress(places, kept)), map(not_, dsts)):
-                kept[place], reasons[place] = False, "invalid"
-            dsts = list(filter(None, dsts))
-        columns = (tuple(compress(column, kept)) for column in (kinds, anchors, rels))
-        return Links(tuple(dsts), *columns), Counter(reasons.values())
+        return cls(Resolver(base, charset), *zip(*found, strict=True))
+
+
+class LinkRules:
+    def __init__(self, settings: Settings) -> None:
+        self._normalizer = settings.normalizer
+        self._keep_nofollow = settings.keep_nofollow
+        self.settled_pattern = settings.normalizer.settled_pattern
+        """Matches targets that are their own `dst`, unless they are unwanted. None where no target is sure to be."""
+
+    def is_unwanted(self, rel: str | None) -> bool:
+        return not self._keep_nofollow and is_nofollow(rel)
+
+    def apply(self, written: WrittenLinks, left_out: Counter[str]) -> Links:
+        """The links that are kept. The others are counted in `left_out`, by reason."""
+        dsts = self.destinations(written.resolver, written.targets, map(self.is_unwanted, written.rels), left_out)
+        columns = (dsts, written.kinds, written.anchors, written.rels)
+        return Links(*(tuple(compress(column, dsts)) for column in columns))
+
+    def destinations(
+        self, resolver: Resolver, targets: Sequence[str], unwanted: Iterable[bool], left_out: Counter[str]
+    ) -> list[str]:
+        """Each target's `dst`; the empty string for one that is left out."""
+        places, urls = [], []
+        judged = zip(targets, resolver.resolve_all(targets), unwanted, strict=True)
+        for place, (target, url, is_unwanted) in enumerate(judged):
+            # Only what sorts before "$" can be blank or start with "#".
+            if target < "$" and (start := trim(target)[:1]) in "#":
+                left_out["fragment" if start else "empty"] += 1
+            elif not url.startswith(HTTP):
+                left_out["not_http" if url else "invalid"] += 1
+            elif is_unwanted:
+                left_out["nofollow"] += 1
+            else:
+                places.append(place)
+                urls.append(url)
+        dsts = [""] * len(targets)
+        for place, dst in zip(places, self._normalizer.normalize_all(urls), strict=True):
+            dsts[place] = dst
+            if not dst:  # A replacement of the normalizer has deleted the whole URL.
+                left_out["invalid"] += 1
+        return dsts

@@ -37,7 +37,9 @@ class Links:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class ParsedPage:
+class PageFacts:
+    """All but the links."""
+
     url: str
     """Normalized like a link's target; as given where that cannot be done."""
     authority: str | None
@@ -50,15 +52,19 @@ class ParsedPage:
     """The one that succeeded."""
     digest: str | None
     """Pages of one authority are duplicates when this agrees."""
-    links: Links
-    left_out: Mapping[str, int]
-    """Links by the reason why they are not in `links`: invalid, not_http, empty, fragment or nofollow."""
     columns: Mapping[str, str | None]
     """The text and the results of text processors."""
     extracts: Sequence[tuple[str, str, str | None]]
     """Watcher, field and value."""
     problems: Sequence[tuple[str, str]]
     """Reason and message."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ParsedPage(PageFacts):
+    links: Links
+    left_out: Mapping[str, int]
+    """Links by the reason why they are not in `links`: invalid, not_http, empty, fragment or nofollow."""
 
 
 def is_nofollow(rel: str | None) -> bool:

@@ -4,19 +4,15 @@ import dataclasses
 import functools
 import os
 import re
-import string
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, count, repeat
-from operator import contains
 from typing import Any, Self
 
 from warcgraph.errors import UsageError, check_keys
 from warcgraph.urls.parts import URL, Edit, on_host
 from warcgraph.urls.replacement import Replacement
 from warcgraph.urls.rules import DEFAULT_RULES, RULES, Rule, rule_name
-
-_PLAIN_CHARACTERS = string.ascii_letters + string.digits + "-._~!$&()*+,;=:@/?"
+from warcgraph.urls.settled import normalized_pattern, settled_pattern
 
 
 @dataclass(frozen=True)
@@ -73,26 +69,21 @@ class Normalizer:
     def normalize(self, url: str) -> str:
         """Never raises. Text that is no absolute, hierarchical URL (`/about`, `mailto:...`) comes back as it is."""
         steps = self._steps
-        if self.disabled or steps.is_settled(url) or not (found := URL.match(url.strip())):
+        if self.disabled or steps.is_normalized(url) or not (found := URL.match(url.strip())):
             return url
         return steps.apply_to_one(*found.groups())
 
     def normalize_all(self, urls: list[str]) -> list[str]:
         """`normalize` for one page's links, which must be http(s) URLs as a browser serializes them."""
-        if self.disabled:
-            return list(urls)
-        steps = self._steps
-        if steps.needs is None:
-            return steps.apply_to_many(_split(urls))
-        joined = "".join(urls)
-        marks = [mark for mark in steps.needs if mark in joined]
-        normalized = list(urls)
-        if not marks:
-            return normalized
-        places = {place for mark in marks for place in compress(count(), map(contains, urls, repeat(mark)))}
-        for place, url in zip(places, steps.apply_to_many(_split([urls[place] for place in places])), strict=True):
-            normalized[place] = url
-        return normalized
+        if self.disabled or self._steps.needs is not None:
+            return list(map(self.normalize, urls))
+        return self._steps.apply_to_many([found.groups() for found in map(URL.match, urls) if found])
+
+    @property
+    def settled_pattern(self) -> str | None:
+        """For RE2: URLs that neither a browser nor this normalizer changes. None where it may change any."""
+        needs = frozenset() if self.disabled else self._steps.needs
+        return None if needs is None else settled_pattern(needs)
 
     @functools.cached_property
     def _steps(self) -> "_Steps":
@@ -118,9 +109,7 @@ class _Steps:
         self._whole = [replacement.compile() for replacement in replacements]
         may_change_any = replacements or any(rule.needs is None for rule in rules)
         self.needs = None if may_change_any else frozenset("".join(rule.needs or "" for rule in rules))
-        # The plainest of the URLs that a browser serializes, less those that a rule needs to see.
-        plain = re.escape("".join(sorted(set(_PLAIN_CHARACTERS) - (self.needs or set()))))
-        self.is_settled = re.compile("(?!)" if may_change_any else f"https?://[a-z0-9.-]+/[{plain}]*").fullmatch
+        self.is_normalized = re.compile("(?!)" if self.needs is None else normalized_pattern(self.needs)).fullmatch
 
     def apply_to_one(self, origin: str, path: str, tail: str) -> str:
         for edit in self._origin:
@@ -150,10 +139,6 @@ def _edit(edits: list[Edit], texts: Sequence[str]) -> Iterable[str]:
     for edit in edits:
         edited = map(edit, edited)
     return map(dict(zip(distinct, edited, strict=True)).__getitem__, texts)
-
-
-def _split(urls: list[str]) -> list[tuple[str, ...]]:
-    return [found.groups() for found in map(URL.match, urls) if found]
 
 
 def _as_list(name: str, value: Any) -> list[Any]:

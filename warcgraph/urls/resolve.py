@@ -8,13 +8,18 @@ from operator import attrgetter
 
 import can_ada
 
+from warcgraph.urls.settled import PLAIN_HOST
+
+HTTP = ("http://", "https://")
+_HTTP_ROOT = re.compile("(https?:)//[^/]*")
+_IS_PLAIN_HOST = re.compile(PLAIN_HOST).fullmatch
 _HREF = attrgetter("href")
 _OUTER_SPACE = "".join(map(chr, range(0x21)))
 _QUERY = re.compile(r"([^?#]*+\?)([^#]*+)(.*)", re.DOTALL)
 _ESCAPED_IN_QUERY = re.compile(rb"[^!$-~]")
 _AUTHORITY = re.compile(r"\s*+(?:\w++:)?[/\\]{2,}+[^/\\?#]*")
 # Punycode takes time quadratic in a host's length, and no name in the DNS is near this long.
-_LONGEST_AUTHORITY = 4096
+LONGEST_AUTHORITY = 4096
 _AUTHORITY_OF_SPECIAL = re.compile(r"[\0- ]*+(?:(?:https?|wss?|ftp|file):[/\\]*+|[/\\]{2,}+)([^/\\?#]*)", re.IGNORECASE)
 _INVALID = "http://["
 _UP_TO_PATHS_END = re.compile("[^:]++:/[^?#]*")
@@ -41,8 +46,13 @@ class Resolver:
     def __init__(self, base: str, charset: str | None = None) -> None:
         self._encode = _query_encoder(charset)
         parsed = _parse(without_surrogates(base))
-        self._base = parsed.href if parsed else ""
+        self.base = parsed.href if parsed else ""
         self._join = parsed.__add__ if parsed else can_ada.parse
+
+    def prefixes(self) -> tuple[str, str, str]:
+        """What makes an http(s) URL of a target that starts with no slash, with one and with two."""
+        root = _HTTP_ROOT.match(self.base.replace(_MASK, "xn--"))
+        return ("", root[0], root[1]) if root else ("", "", "")
 
     def resolve(self, target: str) -> str | None:
         """The serialized URL, of any scheme; None where the target is invalid."""
@@ -51,13 +61,13 @@ class Resolver:
     def resolve_all(self, targets: Sequence[str]) -> list[str]:
         """Like `resolve`, with the empty string for an invalid target."""
         written = "".join(targets)
-        if len(written) > _LONGEST_AUTHORITY and max(map(len, targets)) > _LONGEST_AUTHORITY:
+        if len(written) > LONGEST_AUTHORITY and max(map(len, targets)) > LONGEST_AUTHORITY:
             targets = list(map(_unless_endless, targets))
         if self._encode or not _is_encodable(written):
             targets = [each if each.isascii() else self._with_encoded_query(each) for each in targets]
         urls: list[str] = []
         pending = iter(targets)
-        has_mask = _MASK in self._base
+        has_mask = _MASK in self.base
         # The loop over targets runs in C, and goes on after the one that raised.
         while len(urls) < len(targets):
             try:
@@ -65,7 +75,7 @@ class Resolver:
             except ValueError:
                 urls.append(second_try := self._resolve_masked(targets[len(urls)]))
                 has_mask |= bool(second_try)
-        if has_mask or "^" in written or "^" in self._base:
+        if has_mask or "^" in written or "^" in self.base:
             return list(map(_brought_up_to_date, urls))
         return urls
 
@@ -96,14 +106,20 @@ def authority_and_host(url: str) -> tuple[str | None, str | None]:
     return f"{parsed.protocol}//{parsed.host}".replace(_MASK, "xn--"), parsed.hostname.replace(_MASK, "xn--")
 
 
+def host_of(authority: str) -> str | None:
+    """For what stands between a URL's `//` and its path."""
+    is_plain = len(authority) < LONGEST_AUTHORITY and _IS_PLAIN_HOST(authority)
+    return authority if is_plain else authority_and_host(f"http://{authority}")[1]
+
+
 def without_surrogates(url: str) -> str:
     """Bytes that `surrogateescape` stands in for become the escapes that a browser sends for them."""
     return url if url.isascii() else _SURROGATE.sub(_escape_surrogate, url)
 
 
 def _unless_endless(url: str) -> str:
-    found = len(url) > _LONGEST_AUTHORITY and _AUTHORITY_OF_SPECIAL.match(re.sub("[\t\n\r]", "", url))
-    return _INVALID if found and len(found[1]) > _LONGEST_AUTHORITY else url
+    found = len(url) > LONGEST_AUTHORITY and _AUTHORITY_OF_SPECIAL.match(re.sub("[\t\n\r]", "", url))
+    return _INVALID if found and len(found[1]) > LONGEST_AUTHORITY else url
 
 
 def _parse(url: str) -> can_ada.URL | None:

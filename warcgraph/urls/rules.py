@@ -16,7 +16,9 @@ class Rule:
     path: Edit | None = None
     tail: Edit | None = None
     needs: str | None = None
-    """Changes a URL that a browser has serialized only if it holds one of these characters. None: may change any."""
+    """Changes a URL that a browser has serialized only if it holds one of these characters. None: may change any.
+
+    The `%` of an escape in normal form does not count."""
 
 
 def _everywhere(edit: Edit, needs: str | None = None) -> Rule:

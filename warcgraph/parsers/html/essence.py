@@ -6,6 +6,7 @@ The parser lets no NUL into a tree, so NULs keep the parts apart.
 import functools
 import re
 
+import numpy as np
 from turbohtml import Document, Element, Node, Text
 
 from warcgraph.parsers.html.links import read_redirect
@@ -19,9 +20,7 @@ _EMBEDDING = (
 _EMBEDDING_BY_ATTRIBUTE = "[data-src]:not(img,a,b,big,code,em,font,i,nobr,s,small,strike,strong,tt,u),input[src],param"
 _ADDRESS = re.compile(r"src|srcset|srcdoc|data|poster|(xlink:)?href|data-(.*-)?(src|srcset|original|lazy|poster)(-.*)?")
 _ADDRESS_PARAMETERS = ("movie", "src", "url", "filename")
-_AS_SPACE = bytes.maketrans(b"\t\n\f\r", b"    ")
 _VISIBLE = re.compile(r"[^\s\u200b-\u200f\u2060\ufeff]")
-_SPACES = re.compile(b"  +")
 
 _SPACE_OR_DIGITS = re.compile(r"[\s\d]+")
 _TAGS_KNOWN_TO_BUBING = frozenset(
@@ -36,6 +35,18 @@ _TAGS_KNOWN_TO_BUBING = frozenset(
 
 def content_essence(document: Document, outline: Outline, status: int | None) -> bytes:
     """`document` is one that the outline was taken from."""
+    redirects = [f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found]
+    sections = (
+        _elements_and_text(document),
+        [f"\0\0{status or 200}", *_addresses(document), *redirects],
+        _scripted(document, outline),
+    )
+    # Apart, a section in plain ASCII is not widened to the others' characters only to be encoded again.
+    joined = b"\0".join(["\0".join(parts).replace("\xa0", " ").encode() for parts in sections if parts])
+    return _with_single_spaces(joined)
+
+
+def _elements_and_text(document: Document) -> list[str]:
     parts = []
     for node in document.descendants:
         if type(node) is Element:
@@ -43,18 +54,24 @@ def content_essence(document: Document, outline: Outline, status: int | None) ->
         elif text := node.text.strip():
             parts.append("")  # Tells the text "b" from the element.
             parts.append(text)
-    parts.append(f"\0\0{status or 200}")
-    parts += _addresses(document)
-    parts += [f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found]
+    return parts
+
+
+def _scripted(document: Document, outline: Outline) -> list[str]:
     if _has_visible_text(document):
-        parts += [f"\0{script.text.strip()}" for script in outline.data_blocks]
-    else:
-        scripts = (element for element in outline.linking if element.tag == "script")
-        parts += [f"\0{script.attr('src')} {script.text.strip()}" for script in scripts]
-        parts += filter(None, (template.text.strip() for template in outline.templates))
-    # On bytes, this takes less than half the time of `str.split` and `join`.
-    joined = "\0".join(parts).replace("\xa0", " ").encode()
-    return _SPACES.sub(b" ", joined.translate(_AS_SPACE))
+        return [f"\0{script.text.strip()}" for script in outline.data_blocks]
+    scripts = (element for element in outline.linking if element.tag == "script")
+    parts = [f"\0{script.attr('src')} {script.text.strip()}" for script in scripts]
+    return [*parts, *filter(None, (template.text.strip() for template in outline.templates))]
+
+
+def _with_single_spaces(text: bytes) -> bytes:
+    for other in (b"\t", b"\n", b"\f", b"\r"):
+        text = text.replace(other, b" ")
+    codes = np.frombuffer(text, np.uint8)
+    kept = codes != ord(" ")
+    kept[1:] |= kept[:-1]
+    return codes[kept].tobytes()
 
 
 def _addresses(document: Document) -> list[str]:
