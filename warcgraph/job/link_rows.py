@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 
 from warcgraph.parsers.links import LinkRules, WrittenLinks
 from warcgraph.parsers.page import is_nofollow
+from warcgraph.parsers.parser import FoundLink
 from warcgraph.tables import LINKS, TIMESTAMP
 from warcgraph.urls.resolve import LONGEST_AUTHORITY, Resolver, host_of
 from warcgraph.workers import PagePlace, current_pulse
 
 _REPEATED = ("page_id", "src", "src_host", "dst_host", "kind", "rel")
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_FOUND = pa.struct(dict.fromkeys(FoundLink._fields, pa.string()))
 _BYTES_FOR_A_PAGE = 1024
 
 
@@ -51,28 +53,26 @@ class LinkRows:
         return self._rows
 
     def add(self, page: LinkingPage, links: WrittenLinks) -> None:
-        # One call for the four columns, and at once, while the strings are in the processor's cache.
-        chunk = pa.array(links.targets + links.kinds + links.anchors + links.rels, pa.string())
+        # At once, while the strings are in the processor's cache.
+        chunk = pa.array(links.found, _FOUND)
         self._pages.append(page)
         self._resolvers.append(links.resolver)
         self._chunks.append(chunk)
-        self._rows += len(links.targets)
-        self.size += _BYTES_FOR_A_PAGE + chunk.get_total_buffer_size() + len(links.targets) * len(links.resolver.base)
+        self._rows += len(chunk)
+        self.size += _BYTES_FOR_A_PAGE + chunk.get_total_buffer_size() + len(chunk) * len(links.resolver.base)
 
     def take(self) -> pa.Table:
         """The rows for the links that were added since the last call."""
         if not self._pages:
             return self.schema.empty_table()
         page_ids, urls, hosts, times, _ = zip(*self._pages, strict=True)
-        counts = np.fromiter(map(len, self._chunks), np.int32) // 4
-        page_of_row = np.repeat(np.arange(len(counts), dtype=np.int32), counts)
-        text, self._chunks = pa.concat_arrays(self._chunks), []
-        target_at = np.arange(len(page_of_row)) + np.repeat(3 * (np.cumsum(counts) - counts), counts)
-        kind_at, anchor_at, rel_at = (target_at + column * counts[page_of_row] for column in (1, 2, 3))
-        rel = text.take(rel_at).dictionary_encode()
+        page_of_row = np.repeat(np.arange(len(page_ids), dtype=np.int32), list(map(len, self._chunks)))
+        targets, kind, anchor, rel = pa.concat_arrays(self._chunks).flatten()
+        self._chunks = []
+        rel = rel.dictionary_encode()
         rels = rel.dictionary.to_pylist()
         unwanted = _flags(list(map(self._rules.is_unwanted, rels)), rel)
-        dst, kept = self._destinations(text.take(target_at), unwanted, page_of_row)
+        dst, kept = self._destinations(targets, unwanted, page_of_row)
         self._clear()
         rel, page_of_row = rel.filter(kept), pa.array(page_of_row[kept])
         columns = {
@@ -81,8 +81,8 @@ class LinkRows:
             "dst": dst,
             "src_host": _spread(hosts, page_of_row),
             "dst_host": _hosts(dst),
-            "kind": text.take(kind_at[kept]).dictionary_encode(),
-            "anchor": text.take(anchor_at[kept]),
+            "kind": kind.dictionary_encode().filter(kept),
+            "anchor": anchor.filter(kept),
             "rel": rel,
             "nofollow": _flags(list(map(is_nofollow, rels)), rel),
             "crawled_at": pa.array(times, TIMESTAMP).take(page_of_row),

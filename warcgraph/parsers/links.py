@@ -2,8 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import compress
-from typing import NamedTuple, Self
 
 from warcgraph.parsers.page import Links, is_nofollow
 from warcgraph.parsers.parser import LinkFields
@@ -19,19 +19,12 @@ def check_link_text(characters: int) -> None:
         raise ValueError(f"the page's links come to more than {LINK_TEXT_LIMIT:,} characters")
 
 
-class WrittenLinks(NamedTuple):
-    """One or more links with the same base, by column, before any rule."""
+@dataclass(frozen=True, slots=True)
+class WrittenLinks:
+    """One or more links with the same base, before any rule."""
 
+    found: Sequence[LinkFields]
     resolver: Resolver
-    targets: tuple[str, ...]
-    kinds: tuple[str, ...]
-    anchors: tuple[str | None, ...]
-    rels: tuple[str | None, ...]
-
-    @classmethod
-    def of(cls, found: Sequence[LinkFields], base: str, charset: str | None = None) -> Self:
-        check_link_text(len(base) * len(found))
-        return cls(Resolver(base, charset), *zip(*found, strict=True))
 
 
 class LinkRules:
@@ -46,9 +39,9 @@ class LinkRules:
 
     def apply(self, written: WrittenLinks, left_out: Counter[str]) -> Links:
         """The links that are kept. The others are counted in `left_out`, by reason."""
-        dsts = self.destinations(written.resolver, written.targets, map(self.is_unwanted, written.rels), left_out)
-        columns = (dsts, written.kinds, written.anchors, written.rels)
-        return Links(*(tuple(compress(column, dsts)) for column in columns))
+        targets, *others, rels = zip(*written.found, strict=True)
+        dsts = self.destinations(written.resolver, targets, map(self.is_unwanted, rels), left_out)
+        return Links(*(tuple(compress(column, dsts)) for column in (dsts, *others, rels)))
 
     def destinations(
         self, resolver: Resolver, targets: Sequence[str], unwanted: Iterable[bool], left_out: Counter[str]

@@ -2,11 +2,12 @@
 
 import dataclasses
 from collections import Counter
+from operator import itemgetter
 
 from warcgraph.parsers.catalog import BUILT_IN
 from warcgraph.parsers.digest import digest_page
 from warcgraph.parsers.foreign import parse_guarded, storable
-from warcgraph.parsers.links import LinkRules, WrittenLinks
+from warcgraph.parsers.links import LinkRules, WrittenLinks, check_link_text
 from warcgraph.parsers.page import Links, PageFacts, ParsedPage
 from warcgraph.parsers.parser import Content, Response
 from warcgraph.parsers.processors import extra_columns
@@ -17,6 +18,7 @@ from warcgraph.urls.resolve import HTTP, Resolver, authority_and_host, trim, wit
 
 _MESSAGE_LIMIT = 500
 _NO_BASE = Resolver("")
+_KIND = itemgetter(1)
 
 Reading = tuple[PageFacts, list[WrittenLinks]]
 """A page before the rules for links are applied, which the job does for many pages at once."""
@@ -28,7 +30,7 @@ class PageParser:
     def __init__(self, settings: Settings | None = None) -> None:
         self._settings = settings = settings or Settings()
         self.registry = ParserRegistry(settings)
-        self.link_rules = LinkRules(settings)
+        self._rules = LinkRules(settings)
         self._columns = extra_columns(settings)
         self._processors = {spec.column: spec.start() for spec in settings.text_processors}
 
@@ -92,16 +94,16 @@ class PageParser:
 
     def _with_links(self, facts: PageFacts, written: list[WrittenLinks]) -> ParsedPage:
         left_out: Counter[str] = Counter()
-        links = sum((self.link_rules.apply(each, left_out) for each in written), Links())
+        links = sum((self._rules.apply(each, left_out) for each in written), Links())
         known = {field.name: getattr(facts, field.name) for field in dataclasses.fields(facts)}
         return ParsedPage(**known, links=links, left_out=left_out)
 
     def _location(self, response: Response, written: list[WrittenLinks]) -> str | None:
         if response.location is not None:
-            header = self.link_rules.apply(written[0], Counter())
+            header = self._rules.apply(written[0], Counter())
             return header.dst[0] if header else without_surrogates(trim(response.location)) or None
-        if written and "meta_location" in written[0].kinds:
-            links = self.link_rules.apply(written[0], Counter())
+        if written and "meta_location" in map(_KIND, written[0].found):
+            links = self._rules.apply(written[0], Counter())
             return dict(zip(links.kind, links.dst, strict=True)).get("meta_location")
         return None
 
@@ -131,11 +133,12 @@ def parse_html(html: bytes | str, url: str, settings: Settings | None = None) ->
 def _written_links(response: Response, address: str, content: Content) -> list[WrittenLinks]:
     written = []
     if response.location is not None:  # A header knows nothing of the page's base and charset.
-        written.append(WrittenLinks.of([(response.location, "location", None, None)], address))
+        written.append(WrittenLinks([(response.location, "location", None, None)], Resolver(address)))
     if content.links:
         declared = content.base is not None and Resolver(address, content.charset).resolve(content.base)
         base = declared if declared and not declared.startswith(("data:", "javascript:")) else address
-        written.append(WrittenLinks.of(content.links, base, content.charset))
+        check_link_text(len(base) * len(content.links))
+        written.append(WrittenLinks(content.links, Resolver(base, content.charset)))
     return written
 
 

@@ -35,7 +35,7 @@ _TAGS_KNOWN_TO_BUBING = frozenset(
 
 def content_essence(document: Document, outline: Outline, status: int | None) -> bytes:
     """`document` is one that the outline was taken from."""
-    redirects = [f"\0{found[1]} {found[0]}" for found in map(read_redirect, outline.directives) if found]
+    redirects = [f"\0{kind} {target}" for target, kind in outline.redirects]
     sections = (
         _elements_and_text(document),
         [f"\0\0{status or 200}", *_addresses(document), *redirects],

@@ -17,7 +17,6 @@ _REFRESH = re.compile(r"\s*+[\d.]++(?=[;,\s])\s*+[;,]?\s*+(?:url\s*+=\s*+)?(.*)"
 def read_links(document: Document, linking: list[Element]) -> list[LinkFields]:
     _prepare_anchors(document)
     links: list[LinkFields] = []
-    add = links.append
     size = 0
     # This loop is the job's hottest, so the commonest elements come first and call no function of ours.
     for element in linking:
@@ -26,19 +25,19 @@ def read_links(document: Document, linking: list[Element]) -> list[LinkFields]:
             if (target := element.attr("href")) is None and (target := element.attr("xlink:href")) is None:
                 continue
             rel = element.attr("rel")
-            add((target, "a", " ".join(element.text.split()) or _image_alt(element), rel))
+            links.append((target, "a", " ".join(element.text.split()) or _image_alt(element), rel))
             # Only an `a` is copied by the parser, into each paragraph while it is open.
             if rel or len(target) > _SHORT_TARGET:
                 size += len(target) * (1 if target.isascii() else _LONGEST_ESCAPE) + len(rel or "")
                 check_link_text(size)
-        elif tag == "meta":
-            if element.attr("http-equiv") and (redirect := read_redirect(element)):
-                add((*redirect, None, None))
         elif tag == "link" or tag == "area":
             if (target := element.attr("href")) is not None:
-                add((target, tag, _alt(element) if tag == "area" else None, element.attr("rel")))
+                links.append((target, tag, _alt(element) if tag == "area" else None, element.attr("rel")))
+        elif tag == "meta":
+            if redirect := read_redirect(element):
+                links.append((*redirect, None, None))
         elif (target := element.attr("data" if tag == "object" else "src")) is not None:
-            add((target, tag, _alt(element) if tag == "img" else None, None))
+            links.append((target, tag, _alt(element) if tag == "img" else None, None))
     return links
 
 

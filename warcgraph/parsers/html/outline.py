@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from turbohtml import Document, DocumentFragment, Element
 from turbohtml.clean import strip_comments_node
 
-_LINKING = ("a", "area", "link", "img", "script", "iframe", "frame", "embed", "object", "meta")
+from warcgraph.parsers.html.links import read_redirect
+
+_LINKING = ("a", "area", "link", "img", "script", "iframe", "frame", "embed", "object")
 _NOTABLE = "meta[http-equiv],script[type*=json i],iframe,base,title,template"
 _UNSEEN = "script,style,noembed,noframes,link[rel~=stylesheet i],meta[charset],meta[http-equiv=content-type i]"
 
@@ -16,8 +18,8 @@ class Outline:
     """The elements that can hold a link, in page order."""
     data_blocks: list[Element]
     """Scripts that hold JSON."""
-    directives: list[Element]
-    """Meta tags with `http-equiv`."""
+    redirects: list[tuple[str, str]]
+    """The target and the kind of each meta redirect."""
     templates: list[Element]
     base: str | None
     title: str | None
@@ -29,12 +31,11 @@ def take_outline(document: Document) -> Outline:
     if templates := [element for element in notable if element.tag == "template"]:
         templates = _take_out_inert(templates)
         notable = document.select(_NOTABLE)
-    linking = list(document.iter_elements(_LINKING))
-    data_blocks, directives, base, title = [], [], None, None
+    redirects = [found for element in notable if element.tag == "meta" and (found := read_redirect(element))]
+    linking = list(document.iter_elements((*_LINKING, "meta") if redirects else _LINKING))
+    data_blocks, base, title = [], None, None
     for element in notable:
         match element.tag:
-            case "meta":
-                directives.append(element)
             case "script":
                 data_blocks.append(element)
             case "iframe":
@@ -46,7 +47,7 @@ def take_outline(document: Document) -> Outline:
     strip_comments_node(document.remove(_UNSEEN))
     if document.root:
         document.root.normalize()
-    return Outline(linking, data_blocks, directives, templates, base, title or None)
+    return Outline(linking, data_blocks, redirects, templates, base, title or None)
 
 
 def _take_out_inert(templates: list[Element]) -> list[Element]:

@@ -9,7 +9,9 @@ from warcgraph.parsers.charset import decode, given_charset, guess_charset, xml_
 from warcgraph.parsers.parser import Response
 from warcgraph.parsers.sniff import media_type
 
+_PRESCAN = 1024
 _META_WINDOW = 65_536
+_META_REST = 128
 _XML_ONLY_SYNTAX = re.compile(
     r"""<!--.*?(?:-->|\Z)
     | <!\[CDATA\[ (?P<data>.*?) (?:\]\]>|\Z)
@@ -22,7 +24,7 @@ def build_with_turbohtml(response: Response) -> tuple[Document, str]:
     if _is_xhtml(response):
         text, charset = _decode(response)
         return _parse(text), charset
-    if given := given_charset(response.body, response.content_type):
+    if given := given_charset(response.body, response.content_type) or _late_meta_charset(response.body):
         return _parse(response.body, given), given
     # The parser finds the meta tag, and recognizes UTF-8, in the pass that builds the tree.
     document = _parse(response.body)
@@ -75,6 +77,12 @@ def _meta_charset(document: Document) -> str | None:
     used = (document.encoding or "").lower()
     is_fallback = used in ("utf-8", "windows-1252") and document.encoding_confidence != "certain"
     return None if is_fallback or used == "replacement" else used
+
+
+def _late_meta_charset(body: bytes) -> str | None:
+    """Left to itself, the parser would scan the whole page first, and parse it again when it meets the tag."""
+    mentioned_at = body.find(b"charset", 0, _META_WINDOW)
+    return _meta_charset(_parse(body[: mentioned_at + _META_REST])) if mentioned_at > _PRESCAN else None
 
 
 def _undeclared_charset(body: bytes) -> str:
