@@ -24,7 +24,13 @@ class TableWriter:
         self._rows = 0
         # Without the Arrow schema in the file, every reader sees plain strings.
         self._writer = pq.ParquetWriter(
-            sink, schema, compression="zstd", store_schema=False, **_encodings(schema), write_batch_size=16_384
+            sink,
+            schema,
+            compression="zstd",
+            store_schema=False,
+            **_encodings(schema),
+            write_batch_size=1 << 17,
+            max_rows_per_page=1 << 17,
         )
 
     def write(self, table: pa.Table) -> None:

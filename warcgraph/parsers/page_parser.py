@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Sequence
 from operator import itemgetter
 
 from warcgraph.parsers.catalog import BUILT_IN
@@ -42,18 +43,18 @@ class PageParser:
         try:
             parser_ids = self.registry.for_page(response.url, response.content_type, response.body)
         except ParserNotFound as error:
-            return self._page(response, None, Content(problems=[("parser_not_found", str(error))]))
+            return self.read_headers(response, [("parser_not_found", str(error))])
         failures = []
         for parser_id in parser_ids:
             try:
                 return self._page(response, parser_id, self._content(parser_id, response))
             except Exception as error:
                 failures.append(_describe(parser_id, error))
-        return self._page(response, None, Content(problems=[("parse_failed", "; ".join(failures))]))
+        return self.read_headers(response, [("parse_failed", "; ".join(failures))])
 
-    def read_headers(self, response: Response) -> Reading:
-        """For a body of which only `sha256` is at hand: the `Location` link and the exact digest."""
-        return self._page(response, None, Content())
+    def read_headers(self, response: Response, problems: Sequence[tuple[str, str]] = ()) -> Reading:
+        """With no parser: the `Location` link and the exact digest."""
+        return self._page(response, None, Content(problems=problems))
 
     def wants_body(self, url: str, content_type: str | None, head: bytes) -> bool:
         """Whether a parser would read the body that starts with `head`, and not only hash it."""

@@ -71,7 +71,7 @@ def _with_single_spaces(text: bytes) -> bytes:
     codes = np.frombuffer(text, np.uint8)
     kept = codes != ord(" ")
     kept[1:] |= kept[:-1]
-    return codes[kept].tobytes()
+    return bytes(codes[kept].data)
 
 
 def _addresses(document: Document) -> list[str]:
@@ -84,15 +84,15 @@ def _addresses(document: Document) -> list[str]:
             parts.append(f"\0{element.attr('value')}")
     for element in embedding:
         parts.append("\0")
-        for name in _address_attributes(tuple(element.attrs)):
+        for name in _address_attributes(" ".join(element.attrs.keys())):
             parts.append(name)
             parts.append((element.attr(name) or "").strip())
     return parts
 
 
 @functools.lru_cache(maxsize=256)
-def _address_attributes(names: tuple[str, ...]) -> list[str]:
-    return sorted(filter(_ADDRESS.fullmatch, names))
+def _address_attributes(names: str) -> list[str]:
+    return sorted(filter(_ADDRESS.fullmatch, names.split(" ")))
 
 
 def _has_visible_text(document: Document) -> bool:
