@@ -22,10 +22,22 @@ def parse(request):
         (b"<meta charset=koi8-r>", ';CHARSET="CP1251"', "cp1251", "windows-1251"),
         (b"<meta charset=koi8-r>", "; charset=nonsense", "koi8-r", "koi8-r"),
         (b"<!--" + b" " * 5000 + b"--><meta charset=koi8-r>", "", "koi8-r", "koi8-r"),
+        (b" " * 5000 + b"<script>'<meta charset=gbk>'</script><meta charset=koi8-r>", "", "koi8-r", "koi8-r"),
+        (b" " * 5000 + b"<link charset=gbk>" + b" " * 500 + b"<meta charset=koi8-r>", "", "koi8-r", "koi8-r"),
         (b"<meta charset=nonsense>", "", "utf-8", "utf-8"),
         (b"<meta charset=iso-2022-kr>", "; charset=hz-gb-2312", "utf-8", "utf-8"),
     ],
-    ids=["mark", "UTF-16 mark", "header", "unknown header", "late meta", "unknown meta", "refused labels"],
+    ids=[
+        "mark",
+        "UTF-16 mark",
+        "header",
+        "unknown header",
+        "late meta",
+        "in a script",
+        "link",
+        "unknown meta",
+        "refused labels",
+    ],
 )
 def test_the_first_source_that_names_a_charset_wins(parse, start, header, codec, charset):
     page = parse(start + "<title>Привет</title>".encode(codec), "text/html" + header)

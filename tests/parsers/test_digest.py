@@ -123,7 +123,8 @@ def test_what_is_not_html_gets_the_exact_digest():
 
 
 def test_an_unread_body_gets_the_digest_of_a_read_one():
-    page = PARSERS["content"].parse_unread(Response("http://h.test/", b""), hashlib.sha256(b"video").hexdigest())
+    unread = Response("http://h.test/", b"", sha256=hashlib.sha256(b"video").hexdigest())
+    page, _ = PARSERS["content"].read_headers(unread)
     assert page.digest == digest("video", content_type="video/mp4")
 
 

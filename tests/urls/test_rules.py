@@ -144,20 +144,25 @@ def test_the_defaults_applied_twice_change_nothing(text):
     assert Normalizer().normalize(once) == once
 
 
+def assert_no_shortcut_changes_a_result(rules, urls):
+    quick = Normalizer(rules, resolver=lambda _: "named.test")
+    thorough = Normalizer(rules, [("never found", "")], resolver=lambda _: "named.test")
+    assert quick.normalize_all(urls) == thorough.normalize_all(urls) == list(map(thorough.normalize, urls))
+
+
 @given(st.just(Normalizer().rules) | rule_lists, st.lists(awkward_urls, max_size=8))
 @settings(max_examples=500)
 def test_a_page_of_links_gets_what_each_link_gets(rules, written):
     written = [url.encode(errors="replace").decode() for url in written if not url.startswith("file")]
     urls = [can_ada.parse(url).href for url in written if can_ada.can_parse(url)]
     assume(urls)
-    normalizer = Normalizer(rules, resolver=lambda _: "named.test")
-    assert normalizer.normalize_all(urls) == [normalizer.normalize(url) for url in urls]
+    assert_no_shortcut_changes_a_result(rules, urls)
 
 
 @pytest.mark.parametrize("rule", RULES)
 def test_skipping_misses_no_character_that_a_browser_leaves_in_a_url(rule):
     forms = ("http://u{0}@t/", "http://t{0}t/", "http://t/{0}", "http://t/?{0}", "http://t/#{0}")
-    written = [form.format(piece) for form in forms for piece in [*map(chr, range(128)), *WORDS]]
+    escapes = [escape for byte in range(256) for escape in (f"%{byte:02X}", f"%{byte:02x}")]
+    written = [form.format(piece) for form in forms for piece in [*map(chr, range(128)), *escapes, *WORDS]]
     urls = [can_ada.parse(url).href for url in written if can_ada.can_parse(url)]
-    normalizer = Normalizer([rule], resolver=lambda _: "named.test")
-    assert normalizer.normalize_all(urls) == [normalizer.normalize(url) for url in urls]
+    assert_no_shortcut_changes_a_result([rule], urls)

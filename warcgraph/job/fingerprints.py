@@ -61,7 +61,9 @@ def take_fingerprints(job: Job, source: PageSource) -> list[tuple[int, bytes]]:
 
 
 def _keys(batch: pa.RecordBatch, settings: Settings, is_seen: bool) -> Iterator[tuple[int, Kind, str]]:
-    for row, page in enumerate(batch.to_pylist()):
+    # Times are slow to convert, and only captures' keys need them.
+    pages = batch if "target_uri" in batch.column_names else batch.drop_columns("crawled_at")
+    for row, page in enumerate(pages.to_pylist()):
         if page.get("_refers_to"):
             yield from ((row, Kind.REFERENCE, key) for key in page["_refers_to"].split("\n") if key)
         if page["digest"] and page["payload_length"] and not page["truncated"] and not page.get("is_duplicate"):

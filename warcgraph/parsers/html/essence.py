@@ -51,9 +51,9 @@ def _elements_and_text(document: Document) -> list[str]:
     for node in document.descendants:
         if type(node) is Element:
             parts.append(node.tag)
-        elif text := node.text.strip():
+        elif (text := node.text) and not text.isspace():
             parts.append("")  # Tells the text "b" from the element.
-            parts.append(text)
+            parts.append(text.strip())
     return parts
 
 
@@ -70,7 +70,7 @@ def _with_single_spaces(text: bytes) -> bytes:
         text = text.replace(other, b" ")
     codes = np.frombuffer(text, np.uint8)
     kept = codes != ord(" ")
-    kept[1:] |= kept[:-1]
+    kept[1:] = kept[1:] | kept[:-1]
     return bytes(codes[kept].data)
 
 

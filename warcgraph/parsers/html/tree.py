@@ -82,7 +82,8 @@ def _meta_charset(document: Document) -> str | None:
 def _late_meta_charset(body: bytes) -> str | None:
     """Left to itself, the parser would scan the whole page first, and parse it again when it meets the tag."""
     mentioned_at = body.find(b"charset", 0, _META_WINDOW)
-    return _meta_charset(_parse(body[: mentioned_at + _META_REST])) if mentioned_at > _PRESCAN else None
+    start = _parse(body[: mentioned_at + _META_REST]) if mentioned_at > _PRESCAN else None
+    return _meta_charset(start) if start and start.encoding_confidence == "certain" else None
 
 
 def _undeclared_charset(body: bytes) -> str:
