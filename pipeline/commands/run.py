@@ -37,7 +37,7 @@ def main(args: argparse.Namespace) -> int:
     if not options.inputs or not options.output:
         raise UsageError("run needs an input and an output folder: warcgraph run INPUT... -o DIR")
 
-    signal.signal(signal.SIGTERM, _interrupt)
+    stop_signals = _interrupt_on_signals()
     if beam.is_local:
         silence_beam()  # For good: bundles outlive a run that is stopped or fails, and would each log a traceback.
     try:
@@ -54,15 +54,27 @@ def main(args: argparse.Namespace) -> int:
             beam_options=beam_options,
             progress=True,
         )
-    except KeyboardInterrupt as stop:
+    except BaseException:
+        if not stop_signals:  # With one, any error is the interruption: native code may have put another in its place.
+            raise
         advice = "Run the same command again to resume." if beam.is_local else "A submitted job may still be running."
         print(f"warcgraph: stopped. {advice}", file=sys.stderr)
-        return 128 + int(stop.args[0] if stop.args else signal.SIGINT)
+        return 128 + stop_signals[0]
     if manifest is None:
         return 0
     print(summarize(manifest, RunFolder(options.output), time.monotonic() - started), file=sys.stderr)
     return _SOME_INPUT_DAMAGED if manifest["counts"]["damaged_ranges"] else 0
 
 
-def _interrupt(number: int, _frame: FrameType | None) -> NoReturn:
-    raise KeyboardInterrupt(number)
+def _interrupt_on_signals() -> list[int]:
+    """The list fills with the signals that arrive."""
+    received: list[int] = []
+
+    def interrupt(number: int, _frame: FrameType | None) -> NoReturn:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:  # A shell's background job ignores Ctrl-C.
+            signal.signal(number, interrupt)
+    return received
