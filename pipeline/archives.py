@@ -1,14 +1,15 @@
 """What `index`, `cut` and `verify` share: their inputs, their output and their reports of damage."""
 
-import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import BinaryIO
 
-from warcgraph import storage
+from warcgraph import output, storage
 from warcgraph.errors import UsageError
 from warcgraph.folder import MANIFEST, RunFolder
-from warcgraph.job.inputs import find_inputs, identity
+from warcgraph.job.inputs import find_inputs
+from warcgraph.storage import identity
 from warcgraph.warc import Damage
 
 INPUT_HELP = "an archive, a folder, a glob, a URL, @LIST, or the folder of a finished run"
@@ -41,15 +42,10 @@ def archives_of(specs: Sequence[str]) -> list[str]:
     return list({identity(path): path for path in paths}.values())
 
 
-@contextlib.contextmanager
-def open_output(path: str | None, inputs: Sequence[str]) -> Iterator[BinaryIO]:
-    if path is None or path == "-":
-        yield sys.stdout.buffer
-    elif identity(path) in map(identity, inputs):
+def open_output(path: str | None, inputs: Sequence[str]) -> AbstractContextManager[BinaryIO]:
+    if path and path != output.STANDARD_OUTPUT and identity(path) in map(identity, inputs):
         raise UsageError(f"{storage.redact(path)} is an input, and cannot be the output too")
-    else:
-        with storage.create(path) as stream:
-            yield stream
+    return output.open_output(path or output.STANDARD_OUTPUT)
 
 
 class DamageReport:

@@ -4,8 +4,8 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from warcgraph.options import Reader, comma_list, number, one_of
-from warcgraph.settings import LINK_KINDS
+from warcgraph.options import Reader, number, options_of
+from warcgraph.settings import Settings
 
 
 def _argument_type(read: Reader) -> Callable[[str], Any]:
@@ -19,7 +19,7 @@ def _argument_type(read: Reader) -> Callable[[str], Any]:
 
 
 whole_number = _argument_type(number(int, 1, 10**15))
-link_kinds = _argument_type(comma_list(one_of(*LINK_KINDS)))
+link_kinds = _argument_type(options_of(Settings)["edge_kinds"].read)
 
 
 def add_run_arguments(parser: argparse.ArgumentParser, memory_mb: int | None = None) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from warcgraph import storage
 from warcgraph.figures import byte_size, counted
-from warcgraph.folder import RunFolder
+from warcgraph.folder import REPORT, RunFolder
 
 
 def summarize(manifest: Mapping[str, Any], folder: RunFolder, seconds: float) -> str:
@@ -26,7 +26,7 @@ def summarize(manifest: Mapping[str, Any], folder: RunFolder, seconds: float) ->
     if counts["damaged_ranges"]:
         damage = f"{byte_size(counts['damaged_bytes'])} in {counted(counts['damaged_ranges'], 'range')}"
         lines.append(f"Damaged or no archive: {damage}. errors/ says where, and damaged/ holds the bytes.")
-    return "\n".join([*lines, *manifest["notes"], f"Report: {storage.redact(folder.path('report.html'))}"])
+    return "\n".join([*lines, *manifest["notes"], f"Report: {storage.redact(folder.path(REPORT))}"])
 
 
 def _rows(counts: Mapping[str, Any]) -> Iterator[tuple[str, int, str]]:

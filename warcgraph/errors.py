@@ -3,6 +3,8 @@
 import difflib
 from collections.abc import Collection, Iterable
 
+_MESSAGE_LIMIT = 500
+
 
 class WarcgraphError(Exception):
     """The work failed. The command exits with 1."""
@@ -20,6 +22,11 @@ def unknown_name(what: str, name: str, valid: Iterable[str], place: str = "") ->
         f"did you mean {by_lower_case[nearest[0]]}?" if nearest else f"use one of {', '.join(by_lower_case.values())}"
     )
     return UsageError(f"{place}{': ' if place else ''}unknown {what} {name!r}; {hint}")
+
+
+def describe_error(error: BaseException) -> str:
+    """For an error of a parser or of users' code, whose message may quote a whole page."""
+    return f"{type(error).__name__}: {error}"[:_MESSAGE_LIMIT]
 
 
 def check_keys(table: Iterable[str], valid: Collection[str]) -> None:

@@ -14,6 +14,7 @@ from warcgraph.errors import UsageError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+REPORT = "report.html"
 _MANIFEST_KEYS = ("settings", "counts", "inputs", "files")
 
 

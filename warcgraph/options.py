@@ -47,10 +47,13 @@ def read_option(name: str, option: Option, value: Any) -> Any:
         raise UsageError(f"{name.replace('_', '-')}: {error}") from error
 
 
-def read_fields(instance: Any) -> None:
+def read_fields(instance: Any, prefix: str = "") -> None:
     """For the `__post_init__` of a frozen dataclass of options: checks each value and stores its typed form."""
-    for name, option in options_of(type(instance)).items():
-        object.__setattr__(instance, name, read_option(name, option, getattr(instance, name)))
+    for field in dataclasses.fields(instance):
+        option, value = field.metadata["option"], getattr(instance, field.name)
+        if value is None and field.default is not None and not option.repeatable:
+            raise UsageError(f"{field.name} needs a value, not None")
+        object.__setattr__(instance, field.name, read_option(prefix + field.name, option, value))
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:

@@ -7,13 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from warcgraph.folder import ChecksumWriter, RunFolder, StoredFile
+from warcgraph.tables import free_text_columns
 
-
-def _encodings(schema: pa.Schema) -> dict[str, list[str]]:
-    """Free text gains nothing from a dictionary, nor from its minimum and maximum, and both take time."""
-    free_text = {"anchor", "dst"} if "anchor" in schema.names else {"text", "title", "value", "message"}
-    others = [name for name in schema.names if name not in free_text]
-    return {"use_dictionary": others, "write_statistics": others}
+_ROWS_IN_A_PAGE = 1 << 17
 
 
 class TableWriter:
@@ -22,15 +18,17 @@ class TableWriter:
     def __init__(self, sink: ChecksumWriter, schema: pa.Schema) -> None:
         self._sink = sink
         self._rows = 0
-        # Without the Arrow schema in the file, every reader sees plain strings.
+        # Free text gains nothing from a dictionary, nor from its minimum and maximum, and both take time.
+        repeating = [name for name in schema.names if name not in free_text_columns(schema)]
         self._writer = pq.ParquetWriter(
             sink,
             schema,
             compression="zstd",
-            store_schema=False,
-            **_encodings(schema),
-            write_batch_size=1 << 17,
-            max_rows_per_page=1 << 17,
+            store_schema=False,  # Every reader then sees plain strings.
+            use_dictionary=repeating,
+            write_statistics=repeating,
+            write_batch_size=_ROWS_IN_A_PAGE,
+            max_rows_per_page=_ROWS_IN_A_PAGE,
         )
 
     def write(self, table: pa.Table) -> None:

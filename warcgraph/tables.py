@@ -76,3 +76,8 @@ SCHEMAS = {
     "domains": NODES,
     "domain_edges": EDGES,
 }
+
+
+def free_text_columns(schema: pa.Schema) -> tuple[str, ...]:
+    """Those whose values seldom repeat. The `dst` of a link is one; that of an edge is a host."""
+    return ("dst", "anchor") if schema.names == LINKS.names else ("text", "title", "value", "message")

@@ -13,7 +13,7 @@ from pipeline.arguments import add_options, read_settings
 from pipeline.flags import add_flags, given_flags
 from warcgraph.errors import UsageError, WarcgraphError
 from warcgraph.figures import counted
-from warcgraph.options import Option, Reader, options_of, pattern, read_option, text
+from warcgraph.options import Option, Reader, options_of, pattern, read_fields, text
 from warcgraph.spider import ArchiveVisitor, SiteVisitor, Spider, Summary, UrlRepository
 from warcgraph.spider.recorder import archive_file, local_file
 
@@ -48,8 +48,7 @@ class _Visitors:
     )
 
     def __post_init__(self) -> None:
-        for name, option in options_of(_Visitors).items():
-            object.__setattr__(self, name, read_option(f"--{name}", option, getattr(self, name)))
+        read_fields(self, "--")
 
     def build(self) -> list[SiteVisitor]:
         ways = [(each, "POST", self.param) for each in self.post]

@@ -9,6 +9,7 @@ from pipeline.archives import INPUT_HELP, DamageReport, archives_of, open_output
 from warcgraph import storage, warc
 from warcgraph.errors import UsageError, WarcgraphError
 from warcgraph.extract import Wanted, from_archive, from_run
+from warcgraph.job.lists import PathList
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +35,7 @@ def _count(text: str) -> int:
 
 
 def main(args: argparse.Namespace) -> int:
-    listed = [line for path in args.list for line in _read_list(path)]
+    listed = [line for path in args.list for line, _ in PathList.read(path).lines()]
     urls = {*args.url, *(line for line in listed if not line.isdecimal())}
     numbers = {*args.number, *(int(line) for line in listed if line.isdecimal())}
     wanted = Wanted(urls, numbers, set(args.offset), set(args.page_id))
@@ -69,17 +70,6 @@ def main(args: argparse.Namespace) -> int:
                 raise WarcgraphError(message)
             print(f"warcgraph: {message}", file=sys.stderr)
     return report.exit_code
-
-
-def _read_list(path: str) -> list[str]:
-    try:
-        with storage.open_file(path) as stream:
-            lines = stream.read().decode("utf-8-sig").splitlines()
-    except (OSError, UnicodeDecodeError) as error:
-        raise UsageError(f"cannot read {storage.redact(path)} as a list in UTF-8: {error}") from error
-    if not (entries := [entry for line in lines if (entry := line.strip()) and not entry.startswith("#")]):
-        raise UsageError(f"the list {storage.redact(path)} is empty")
-    return entries
 
 
 def _from_archives(paths: Sequence[str], wanted: Wanted, report: DamageReport) -> Iterator[warc.Record]:

@@ -2,13 +2,12 @@
 
 import argparse
 import functools
-import itertools
 from collections.abc import Iterator, Sequence
 
 from pipeline.archives import INPUT_HELP, DamageReport, archives_of, open_output
 from warcgraph import storage
 from warcgraph.errors import WarcgraphError
-from warcgraph.job.inputs import identity
+from warcgraph.storage.paths import without_shared_folders
 from warcgraph.warc.cdxj import NotIndexableError, index_lines, sorted_lines
 
 
@@ -39,9 +38,4 @@ def _lines(paths: Sequence[str], report: DamageReport) -> Iterator[str]:
 def _names(paths: Sequence[str]) -> list[str]:
     """Base names, unless two are equal: then paths from the folder that holds them all."""
     names = [storage.base_name(path) for path in paths]
-    if len(set(names)) == len(names):
-        return names
-    places = [identity(path) for path in paths]
-    folders = zip(*(place.split("/")[:-1] for place in places), strict=False)
-    shared = len(list(itertools.takewhile(lambda level: len(set(level)) == 1, folders)))
-    return [place.split("/", shared)[-1] for place in places]
+    return names if len(set(names)) == len(names) else without_shared_folders(list(map(storage.identity, paths)))

@@ -11,6 +11,7 @@ from typing import Any
 from pipeline.arguments import add_options, read_settings
 from warcgraph import storage
 from warcgraph.errors import UsageError, WarcgraphError
+from warcgraph.limits import BODY_LIMIT
 from warcgraph.parsers import PageParser, ParsedPage, Response
 from warcgraph.parsers.sniff import GZIP_MAGIC, effective_type, gunzipped_head
 from warcgraph.urls.resolve import authority_and_host
@@ -20,7 +21,6 @@ _OPTIONS = (
     *("text", "text_processors", "watchers"),
 )
 _STATUS_LINE = re.compile(rb"HTTP/[\d.]+ \d{3}\b")
-_BODY_LIMIT = 64 * 2**20
 _CONTROL_CHARACTERS = dict.fromkeys((*range(0x20), *range(0x7F, 0xA0)), " ")
 
 
@@ -56,8 +56,8 @@ def _response(args: argparse.Namespace, body: bytes) -> Response:
         # curl also prints the headers of each redirect that it follows, and a proxy's answer.
         while _STATUS_LINE.match(body, start := start + len(payload.http_head)):
             payload = Payload(body, start, len(body), is_http=True)
-        if (decoded := payload.read(_BODY_LIMIT).data) is None:
-            raise WarcgraphError(f"the decoded body is larger than {_BODY_LIMIT >> 20} MB, the limit for a page")
+        if (decoded := payload.read().data) is None:
+            raise WarcgraphError(f"the decoded body is larger than {BODY_LIMIT >> 20} MB, the limit for a page")
         body, status = decoded, status or payload.status
         content_type, location = content_type or payload.content_type, location or payload.location
     return Response(args.url, body, status or 200, content_type or _guess_type(args.url, args.file, body), location)
@@ -66,19 +66,19 @@ def _response(args: argparse.Namespace, body: bytes) -> Response:
 def _read(path: str) -> bytes:
     name = storage.redact(path)
     if path == "-":
-        body = sys.stdin.buffer.read(_BODY_LIMIT + 1)
+        body = sys.stdin.buffer.read(BODY_LIMIT + 1)
     else:
         try:
             with storage.open_file(path) as stream:
-                body = stream.read(_BODY_LIMIT + 1)
+                body = stream.read(BODY_LIMIT + 1)
         except IsADirectoryError as error:
             raise UsageError(f"{name} is a folder, not a page") from error
         except FileNotFoundError as error:
             raise UsageError(f"{name}: no such file") from error
     if gunzipped_head(body[:4096]).startswith((b"WARC/", b"filedesc://")):
         raise UsageError(f"{name} is an archive, not a page; use `warcgraph run` or `warcgraph cut`")
-    if len(body) > _BODY_LIMIT:
-        raise WarcgraphError(f"{name} is larger than {_BODY_LIMIT >> 20} MB, the limit for a page")
+    if len(body) > BODY_LIMIT:
+        raise WarcgraphError(f"{name} is larger than {BODY_LIMIT >> 20} MB, the limit for a page")
     return body
 
 

@@ -5,8 +5,8 @@ import sys
 
 from warcgraph import storage
 from warcgraph.errors import WarcgraphError
-from warcgraph.folder import RunFolder
-from warcgraph.query.output import STANDARD_OUTPUT, check_output, open_output, real_path
+from warcgraph.folder import REPORT, RunFolder
+from warcgraph.output import STANDARD_OUTPUT, check_output, open_output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,10 +19,10 @@ def main(args: argparse.Namespace) -> int:
     manifest = folder.manifest()
     from pyarrow import ArrowException
 
-    from warcgraph.report import REPORT, render_report, rewrite_report
+    from warcgraph.report import render_report, rewrite_report
 
     try:
-        if args.output and real_path(args.output) != real_path(folder.path(REPORT)):
+        if args.output and storage.identity(args.output) != storage.identity(folder.path(REPORT)):
             check_output(folder, args.output)
             page = render_report(folder, manifest)
             with open_output(args.output) as stream:

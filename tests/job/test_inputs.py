@@ -55,8 +55,8 @@ def test_a_lists_paths_start_from_the_base_url(crawl):
     ("listed", "message"),
     [
         (b"crawl/a.warc.gz\nlost.warc\n", r"no such input: .*lost.warc \(.*paths, line 2\)"),
-        (b"\n\n", "names no input"),
-        ("crawl/a.warc.gz".encode("utf-16"), "no list of paths in UTF-8"),
+        (b"\n\n", "is empty"),
+        ("crawl/a.warc.gz".encode("utf-16"), "no list in UTF-8"),
         (gzip.compress(b"crawl/a.warc.gz")[:-5], "cannot read the list"),
     ],
 )

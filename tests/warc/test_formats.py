@@ -7,7 +7,7 @@ import pytest
 
 from tests.warc.archives import CONTAINERS, converted, counts_by_other_readers, only_record, pages, read, serialized
 from tests.warcs import gzipped, record, response
-from warcgraph.warc import looks_like_archive_name, output_name, sniff
+from warcgraph.warc.layout import looks_like_archive_name, output_name, sniff
 
 HTTP = b"HTTP/1.0 200 OK\r\nContent-Type: text/html\r\n\r\n<p>Hello"
 

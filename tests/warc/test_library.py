@@ -10,18 +10,20 @@ from tests.warc.archives import pages, read, serialized
 from tests.warcs import gzipped, record, response
 from warcgraph import warc
 from warcgraph.errors import UsageError, WarcgraphError
+from warcgraph.warc import rewrite
+from warcgraph.warc.annotation import annotation_member
 
 FACTS = warc.Annotation("xxh128:00ff", "utf-8", True, "<urn:uuid:1>", "exact")
 WHEN = datetime(2026, 1, 2, tzinfo=UTC)
 
 
 def with_headers(member, annotation):
-    warc.write_with_headers(io.BytesIO(member), len(member), target := io.BytesIO(), annotation)
+    rewrite.write_with_headers(io.BytesIO(member), len(member), target := io.BytesIO(), annotation)
     return target.getvalue()
 
 
 def annotation_for(record_id, url="http://a.test/"):
-    return warc.annotation_member(FACTS, page_id="1", record_id=record_id, target_uri=url, date=WHEN)
+    return annotation_member(FACTS, page_id="1", record_id=record_id, target_uri=url, date=WHEN)
 
 
 def passes_warcio_check(data):
@@ -61,8 +63,8 @@ def test_crawled_text_in_an_annotation_stays_one_header_value():
 
 def test_a_revisit_keeps_its_id_and_http_headers_and_names_the_original():
     member, target = gzipped(response("http://a.test/copy", "same", record_id="<a:2>", http={"X": "y"})), io.BytesIO()
-    original = warc.Original("<a:1>", "http://a.test/", WHEN, None, hashlib.sha256(b"same").hexdigest())
-    warc.write_revisit(io.BytesIO(member), len(member), target, original, FACTS)
+    original = rewrite.Original("<a:1>", "http://a.test/", WHEN, None, hashlib.sha256(b"same").hexdigest())
+    rewrite.write_revisit(io.BytesIO(member), len(member), target, original, FACTS)
     (found,), _ = read(target.getvalue())
     assert (found.type, found.id, found.payload().header("X"), found.annotation) == ("revisit", "<a:2>", "y", FACTS)
     named = [found.header(f"WARC-Refers-To{name}") for name in ("", "-Target-URI", "-Date")]
@@ -71,9 +73,9 @@ def test_a_revisit_keeps_its_id_and_http_headers_and_names_the_original():
 
 def test_a_payload_that_differs_from_the_originals_is_never_left_out():
     member = gzipped(response("http://a.test/copy", "other"))
-    original = warc.Original("<a:1>", "http://a.test/", WHEN, None, hashlib.sha256(b"same").hexdigest())
+    original = rewrite.Original("<a:1>", "http://a.test/", WHEN, None, hashlib.sha256(b"same").hexdigest())
     with pytest.raises(WarcgraphError, match="does not have the payload"):
-        warc.write_revisit(io.BytesIO(member), len(member), io.BytesIO(), original, None)
+        rewrite.write_revisit(io.BytesIO(member), len(member), io.BytesIO(), original, None)
 
 
 @pytest.mark.parametrize("packed", [True, False])

@@ -12,8 +12,7 @@ from typing import Any
 
 from warcgraph import storage
 from warcgraph.errors import UsageError
-from warcgraph.folder import FORMAT_VERSION, MANIFEST, RunFolder
-from warcgraph.job.inputs import identity
+from warcgraph.folder import FORMAT_VERSION, MANIFEST, REPORT, RunFolder
 from warcgraph.job.model import OUTPUT_FOLDERS, TABLES, WORK, Job
 from warcgraph.job.plan import Plan
 from warcgraph.job.seen import check_seen
@@ -23,7 +22,7 @@ CLAIM = f"{WORK}/run.json"
 """The head of the manifest to come: versions, settings and inputs."""
 
 _OUR_NAMES = re.compile(
-    rf"(?:{'|'.join(TABLES)})/part-[\d-]+\.parquet|damaged/.+-\d+-\d+\.bin|report\.html"
+    rf"(?:{'|'.join(TABLES)})/part-[\d-]+\.parquet|damaged/.+-\d+-\d+\.bin|{re.escape(REPORT)}"
     rf"|{WORK}/(?:part|shard)-\d+.*|.*{re.escape(storage.TEMPORARY_SUFFIX)}",
     re.DOTALL,
 )
@@ -101,8 +100,8 @@ def files_in(folder: RunFolder) -> Iterator[str]:
     root = folder.path("")
     for subfolder in OUTPUT_FOLDERS:
         yield from (file.path.removeprefix(root) for file in storage.walk(folder.path(subfolder)))
-    if folder.exists("report.html"):
-        yield "report.html"
+    if folder.exists(REPORT):
+        yield REPORT
 
 
 @contextlib.contextmanager
@@ -179,9 +178,9 @@ def is_leftover(name: str) -> bool:
 
 
 def _refuse_to_destroy(folder: RunFolder, plan: Plan, outdated: set[str], foreign: set[str]) -> None:
-    doomed = {identity(folder.path(name)) for name in outdated}
+    doomed = {storage.identity(folder.path(name)) for name in outdated}
     for each in plan.inputs:
-        if doomed and identity(each.file.path) in doomed:
+        if doomed and storage.identity(each.file.path) in doomed:
             raise UsageError(f"the input {each.source} belongs to the run that would be replaced; use another folder")
     if in_the_way := sorted(name for name in foreign if not is_leftover(name)):
         raise UsageError(

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from warcgraph import storage, warc
+from warcgraph import storage
 from warcgraph.errors import UsageError
 from warcgraph.job.lists import PathList
 from warcgraph.job.model import WORK
 from warcgraph.options import absolute
-from warcgraph.storage import FileInfo
+from warcgraph.storage import FileInfo, identity
+from warcgraph.warc.layout import looks_like_archive_name, sniff
 
 InputSpec = str | os.PathLike[str] | PathList
 
@@ -75,11 +76,6 @@ def as_list(specs: Sequence[InputSpec] | InputSpec) -> list[InputSpec]:
     return [specs] if isinstance(specs, str | os.PathLike | PathList) else list(specs)
 
 
-def identity(path: str) -> str:
-    """The same for every way of naming one file."""
-    return os.path.realpath(path) if storage.is_local(path) else storage.redact(path)
-
-
 def _is_list(path: str) -> bool:
     return path.startswith("@") and not os.path.exists(path)
 
@@ -132,7 +128,7 @@ def _is_archive(file: FileInfo) -> bool:
     if name.endswith(storage.TEMPORARY_SUFFIX) or _COPY_OF_INPUT.search(file.path):
         return False
     # macOS leaves a ._NAME file of attributes beside each file that it copies to a foreign disk.
-    if warc.looks_like_archive_name(name) and not name.startswith("._"):
+    if looks_like_archive_name(name) and not name.startswith("._"):
         return True
     with storage.open_file(file.path) as stream:
-        return file.size > 0 and warc.sniff(stream) is not None
+        return file.size > 0 and sniff(stream) is not None

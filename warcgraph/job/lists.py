@@ -33,24 +33,28 @@ class PathList:
             raise UsageError(f"the list {storage.redact(path)} is larger than {_LARGEST_LIST >> 20} MB")
         return cls(absolute(path), gzip.compress(content, 6, mtime=0))
 
-    def entries(self, base_url: str | None) -> list[tuple[str, str]]:
-        """Each path, and the place where it stands. Blank lines and # comments are passed over."""
+    def lines(self) -> list[tuple[str, str]]:
+        """Each line, and the place where it stands. Blank lines and # comments are passed over."""
         name = storage.redact(self.path)
         try:
             content = gzip.decompress(self.gzipped).decode("utf-8-sig")
         except UnicodeDecodeError as error:
-            raise UsageError(f"{name} is no list of paths in UTF-8: see byte {error.start}") from error
+            raise UsageError(f"{name} is no list in UTF-8: see byte {error.start}") from error
         if "\0" in content:
-            raise UsageError(f"{name} is no list of paths in UTF-8: it holds a zero byte")
+            raise UsageError(f"{name} is no list in UTF-8: it holds a zero byte")
         lines = (_unquoted(line.strip()) for line in content.splitlines())
         entries = [
-            (self._locate(line, base_url), f"{name}, line {number}")
+            (line, f"{name}, line {number}")
             for number, line in enumerate(lines, 1)
             if line and not line.startswith("#")
         ]
         if not entries:
-            raise UsageError(f"the list {name} names no input")
+            raise UsageError(f"the list {name} is empty")
         return entries
+
+    def entries(self, base_url: str | None) -> list[tuple[str, str]]:
+        """The lines as paths."""
+        return [(self._locate(line, base_url), place) for line, place in self.lines()]
 
     def _locate(self, entry: str, base_url: str | None) -> str:
         if "://" in entry:

@@ -5,8 +5,9 @@ from typing import BinaryIO, cast
 from warcgraph import warc
 from warcgraph.job.model import Job, ParsedPart, Part
 from warcgraph.job.receipts import save_parsed
-from warcgraph.job.scan import PARSE_LIMIT, InputScan, SetAside, response_of, tools_for
+from warcgraph.job.scan import InputScan, SetAside, response_of, tools_for
 from warcgraph.job.staging import Staging
+from warcgraph.warc.layout import sniff
 from warcgraph.workers import PagePlace, current_pulse
 
 
@@ -35,7 +36,7 @@ def parse_alone(job: Job, part: Part, place: PagePlace) -> None:
     with part.inputs[place[0]].open() as stream:
         for record in _reader_for(part, stream, None) or ():
             if isinstance(record, warc.Record) and record.place == place[1:] and (payload := record.payload()):
-                body = payload.read(PARSE_LIMIT)
+                body = payload.read()
                 current_pulse().enter_page(place, body.length)
                 tools_for(job).parser.parse(response_of(record.target_uri or "", payload, body))
                 current_pulse().leave_page()
@@ -45,7 +46,7 @@ def parse_alone(job: Job, part: Part, place: PagePlace) -> None:
 def _reader_for(part: Part, stream: BinaryIO, spool: BinaryIO | None) -> warc.RangeReader | None:
     """None for a later range of a file that cannot be entered in the middle: its first range reads it all."""
     stop = part.stop
-    if stop is not None and not ((layout := warc.sniff(stream)) and layout.splittable):
+    if stop is not None and not ((layout := sniff(stream)) and layout.splittable):
         if part.start:
             return None
         stop = None

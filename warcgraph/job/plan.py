@@ -7,12 +7,13 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 
-from warcgraph import storage, warc
+from warcgraph import storage
 from warcgraph.job.inputs import InputSpec, find_inputs
 from warcgraph.job.model import OUTPUT_FOLDERS, Input, Job, Part, printable, shortened
 from warcgraph.storage import FileInfo
+from warcgraph.storage.paths import without_shared_folders
+from warcgraph.warc.layout import output_name
 
 _WANTED_PARTS = 64
 _SMALLEST_PART = 2 << 20
@@ -48,7 +49,7 @@ def _name_inputs(files: Sequence[FileInfo]) -> tuple[Input, ...]:
     base_names = {file.path: printable(storage.base_name(file.path)) or "archive" for file in files}
     names = _tell_apart(base_names, lambda name: name)
     # Some file systems ignore letter case.
-    outputs = _tell_apart({path: warc.output_name(name) for path, name in base_names.items()}, str.casefold)
+    outputs = _tell_apart({path: output_name(name) for path, name in base_names.items()}, str.casefold)
     inputs = (Input(file, names[file.path], f"warc/{shortened(outputs[file.path], _LONGEST_NAME)}") for file in files)
     return tuple(sorted(inputs, key=lambda each: (base_names[each.file.path], each.source)))
 
@@ -60,10 +61,8 @@ def _tell_apart(names: dict[str, str], compare_as: Callable[[str], str]) -> dict
         paths_by_name[compare_as(name)].append(path)
     unique = dict(names)
     for paths in (paths for paths in paths_by_name.values() if len(paths) > 1):
-        segments = [storage.redact(path).split("/") for path in paths]
-        shared = len(list(takewhile(lambda level: len(set(level)) == 1, zip(*segments, strict=False))))
-        for path, own in zip(paths, segments, strict=True):
-            tag = hashlib.sha256(os.fsencode("/".join(own[shared:]))).hexdigest()[:12]
+        for path, own_end in zip(paths, without_shared_folders(list(map(storage.redact, paths))), strict=True):
+            tag = hashlib.sha256(os.fsencode(own_end)).hexdigest()[:12]
             stem, dot, suffixes = names[path].partition(".")
             unique[path] = f"{stem}-{tag}{dot}{suffixes}"
     return unique

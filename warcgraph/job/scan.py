@@ -15,13 +15,12 @@ from warcgraph.job.link_rows import LinkingPage
 from warcgraph.job.model import Input, Job
 from warcgraph.job.selection import Selection
 from warcgraph.job.staging import Role, Staging
+from warcgraph.limits import BODY_LIMIT
 from warcgraph.parsers import PageParser, Response, extra_columns
 from warcgraph.parsers.page import PageFacts
 from warcgraph.warc.headers import parse_date
+from warcgraph.warc.record import Piece
 from warcgraph.workers import PagePlace, current_pulse
-
-PARSE_LIMIT = 64 << 20
-"""The largest body, decoded, that is given to a parser."""
 
 _RECORD_TYPES = frozenset(
     ("warcinfo", "response", "resource", "request", "metadata", "revisit", "conversion", "continuation")
@@ -100,7 +99,7 @@ class InputScan:
         page_id = xxhash.xxh3_128_hexdigest(identity.encode())
         is_admitted = self._tools.selection.admits(page_id, url, date, payload.status, payload.content_type)
         if is_admitted or record.type == "resource":
-            body = payload.read(PARSE_LIMIT)
+            body = payload.read()
             if record.type == "resource" and not self._tools.parser.wants_body(url, payload.content_type, body.head):
                 return step
         if is_admitted:
@@ -119,7 +118,7 @@ class InputScan:
         place = (self._position, *capture.record.place)
         problem = self._set_aside.get(place)
         if body.data is None and parser.wants_body(response.url, response.content_type, body.head):
-            problem = "too_large", f"the decoded body is larger than the parse limit of {PARSE_LIMIT >> 20} MB"
+            problem = "too_large", f"the decoded body is larger than the parse limit of {BODY_LIMIT >> 20} MB"
         if problem or body.data is None or capture.record.type == "revisit":
             page, written = parser.read_headers(response, [problem] if problem else [])
         else:
@@ -143,7 +142,7 @@ class InputScan:
         else:
             role = Role.EARLIER_ANNOTATION if record.is_annotation else Role.OTHER_RECORDS
         if not self._settings.no_warc:
-            staging.add_piece(self._position, role, cast(warc.Piece, record.piece))
+            staging.add_piece(self._position, role, cast(Piece, record.piece))
 
     def _add_page(self, capture: _Capture, page: PageFacts) -> None:
         staging, record, body = self._staging, capture.record, capture.body

@@ -3,7 +3,6 @@
 from warcgraph import storage
 from warcgraph.errors import UsageError
 from warcgraph.folder import RunFolder
-from warcgraph.job.inputs import identity
 from warcgraph.job.model import Job
 from warcgraph.parsers import DIGEST_RULE_VERSION
 
@@ -12,7 +11,7 @@ def check_seen(job: Job) -> None:
     ours = job.settings.describe() | {"digest_rule_version": DIGEST_RULE_VERSION}
     for earlier in job.settings.seen:
         place = f"--seen {storage.redact(earlier)}"
-        if identity(earlier).rstrip("/") == identity(job.folder.root).rstrip("/"):
+        if storage.identity(earlier) == storage.identity(job.folder.root):
             raise UsageError(f"{place} is the output folder itself")
         folder = RunFolder(earlier)
         manifest = folder.manifest()

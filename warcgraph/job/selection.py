@@ -1,13 +1,11 @@
 """The limits on which pages enter the tables."""
 
-import contextlib
 import re
 from datetime import datetime
 from fnmatch import fnmatchcase
 
-import can_ada
-
 from warcgraph.settings import Settings
+from warcgraph.urls.resolve import authority_and_host
 
 
 class Selection:
@@ -39,9 +37,7 @@ class Selection:
 
 
 def _host_of(url: str) -> str:
-    with contextlib.suppress(ValueError):
-        return can_ada.parse(url).hostname.rstrip(".")
-    return ""
+    return (authority_and_host(url)[1] or "").rstrip(".")
 
 
 def _is_of_type(content_type: str, wanted: str) -> bool:

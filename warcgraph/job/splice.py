@@ -13,6 +13,8 @@ from warcgraph.job.model import Job, ParsedPart
 from warcgraph.job.staging import PIECES, SPOOL, Role
 from warcgraph.job.verdicts import Original
 from warcgraph.parquet import read_batches
+from warcgraph.warc import rewrite
+from warcgraph.warc.annotation import annotation_member
 from warcgraph.workers import current_pulse
 
 _COPY_BLOCK = 1 << 20
@@ -62,13 +64,13 @@ class Splicer:
         if original and (revisit := self._revisit_instead(step, page, original, in_headers)):
             output.write(revisit)
         elif in_headers or step.role == Role.PAGE_WITH_ANNOTATION_HEADERS:
-            warc.write_with_headers(self._stream_at(step), step.length, cast(BinaryIO, output), in_headers)
+            rewrite.write_with_headers(self._stream_at(step), step.length, cast(BinaryIO, output), in_headers)
         else:
             self._copy(step)
         length = output.tell() - offset
         if not in_headers:
             output.write(
-                warc.annotation_member(
+                annotation_member(
                     annotation,
                     page_id=page["page_id"],
                     record_id=page["record_id"],
@@ -146,10 +148,10 @@ class Splicer:
             return None
         revisit = io.BytesIO()
         stored_sha256 = original.stored_digest.removeprefix("sha256:")
-        named = warc.Original(
+        named = rewrite.Original(
             original.record_id, original.target_uri, original.crawled_at, original.recorded_digest, stored_sha256
         )
-        warc.write_revisit(self._stream_at(step), step.length, revisit, named, annotation)
+        rewrite.write_revisit(self._stream_at(step), step.length, revisit, named, annotation)
         if (gain := step.length - revisit.tell()) <= 0:
             return None
         if not self._writes_revisits:

@@ -17,7 +17,7 @@ from warcgraph.parquet import TableWriter, create_table
 from warcgraph.parsers import extra_columns
 from warcgraph.parsers.links import LinkRules, WrittenLinks
 from warcgraph.settings import Settings
-from warcgraph.warc import Damage, Piece
+from warcgraph.warc.record import Damage, Piece
 
 FACTS = "facts.parquet"
 """The pages, without what only the later stages know."""

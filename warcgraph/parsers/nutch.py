@@ -6,7 +6,7 @@ import logging
 from lxml import etree
 
 from warcgraph import storage
-from warcgraph.config_xml import place_of, read_config_xml
+from warcgraph.config_xml import check_children, place_of, read_config_xml
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.parsers.catalog import installed_parsers
 from warcgraph.parsers.config import AUTO, type_key
@@ -30,7 +30,7 @@ def read_parse_plugins(path: str) -> tuple[dict[str, list[str]], dict[str, str]]
     """The parsers by type and the aliases, with our ids in place of Nutch's."""
     file = storage.redact(path)
     root = _parse(path, file)
-    _check_children(root, file)
+    check_children(root, _CHILDREN, file)
     aliases = {_attribute(alias, "name", file): _attribute(alias, "extension-id", file) for alias in root.iter("alias")}
     types: dict[str, list[str]] = {}
     unavailable: dict[str, None] = {}
@@ -84,16 +84,6 @@ def _parse(path: str, file: str) -> etree._Element:
     if root.tag != "parse-plugins":
         raise UsageError(f"{place_of(file, root)}: expected <parse-plugins>, not <{root.tag!s}>")
     return root
-
-
-def _check_children(parent: etree._Element, file: str) -> None:
-    valid = _CHILDREN.get(str(parent.tag), ())
-    for child in parent:
-        if not valid:
-            raise UsageError(f"{place_of(file, child)}: <{parent.tag!s}> holds no elements")
-        if child.tag not in valid:
-            raise unknown_name("element", str(child.tag), valid, place_of(file, child))
-        _check_children(child, file)
 
 
 def _attribute(element: etree._Element, name: str, file: str) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from operator import itemgetter
 
+from warcgraph.errors import describe_error
 from warcgraph.parsers.catalog import BUILT_IN
 from warcgraph.parsers.digest import digest_page
 from warcgraph.parsers.foreign import parse_guarded, storable
@@ -15,10 +16,16 @@ from warcgraph.parsers.processors import extra_columns
 from warcgraph.parsers.registry import ParserNotFound, ParserRegistry
 from warcgraph.parsers.sniff import media_type
 from warcgraph.settings import Settings
-from warcgraph.urls.resolve import HTTP, Resolver, authority_and_host, trim, without_surrogates
+from warcgraph.urls.resolve import (
+    HTTP,
+    Resolver,
+    authority_and_host,
+    page_resolver,
+    serialized,
+    trim,
+    without_surrogates,
+)
 
-_MESSAGE_LIMIT = 500
-_NO_BASE = Resolver("")
 _KIND = itemgetter(1)
 
 Reading = tuple[PageFacts, list[WrittenLinks]]
@@ -70,7 +77,7 @@ class PageParser:
         return parse_guarded(parser, response, self.registry.config.timeout)
 
     def _page(self, response: Response, parser_id: str | None, content: Content) -> Reading:
-        recorded, resolved = without_surrogates(response.url), _NO_BASE.resolve(response.url)
+        recorded, resolved = without_surrogates(response.url), serialized(response.url)
         address = resolved or recorded
         is_http = resolved and resolved.startswith(HTTP)
         url = (is_http and self._settings.normalizer.normalize(address)) or recorded
@@ -136,12 +143,11 @@ def _written_links(response: Response, address: str, content: Content) -> list[W
     if response.location is not None:  # A header knows nothing of the page's base and charset.
         written.append(WrittenLinks([(response.location, "location", None, None)], Resolver(address)))
     if content.links:
-        declared = content.base is not None and Resolver(address, content.charset).resolve(content.base)
-        base = declared if declared and not declared.startswith(("data:", "javascript:")) else address
-        check_link_text(len(base) * len(content.links))
-        written.append(WrittenLinks(content.links, Resolver(base, content.charset)))
+        resolver = page_resolver(address, content.base, content.charset)
+        check_link_text(len(resolver.base) * len(content.links))
+        written.append(WrittenLinks(content.links, resolver))
     return written
 
 
 def _describe(name: str, error: BaseException) -> str:
-    return storable(f"{name}: {type(error).__name__}: {error}"[:_MESSAGE_LIMIT])
+    return storable(f"{name}: {describe_error(error)}")

@@ -5,13 +5,13 @@ import gzip
 import io
 import re
 
+from warcgraph.limits import BODY_LIMIT
 from warcgraph.parsers.charset import decode, given_charset
 from warcgraph.parsers.parser import Content, LinkFields, Response
 from warcgraph.parsers.sniff import GZIP_MAGIC, first_element, gunzipped_head, url_path
 from warcgraph.parsers.xml import charset_of_xml, iter_elements, release
 from warcgraph.settings import Settings
 
-_UNZIPPED_LIMIT = 64 * 2**20
 _CHUNK_SIZE = 65_536
 _SITEMAP_LINE = re.compile(r"(?:^|(?<=[\r\n]))[ \t]*+sitemap[ \t]*+:[ \t]*+([^\s#]*)", re.IGNORECASE)
 
@@ -51,6 +51,6 @@ def _gunzip(body: bytes) -> bytes:
     with gzip.open(io.BytesIO(body)) as stream, contextlib.suppress(EOFError):
         while chunk := stream.read1(_CHUNK_SIZE):
             unzipped += chunk
-            if len(unzipped) > _UNZIPPED_LIMIT:
-                raise ValueError(f"the sitemap is larger than {_UNZIPPED_LIMIT >> 20} MB once unzipped")
+            if len(unzipped) > BODY_LIMIT:
+                raise ValueError(f"the sitemap is larger than {BODY_LIMIT >> 20} MB once unzipped")
     return bytes(unzipped)

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from warcgraph.options import Option, comma_list, number, one_of, read_option
-from warcgraph.settings import LINK_KINDS
+from warcgraph.options import Option, number, options_of, read_option
+from warcgraph.settings import Settings
 
-_KINDS = Option("", comma_list(one_of(*LINK_KINDS)), "", repeatable=True)
+_KINDS = options_of(Settings)["edge_kinds"]
 _COUNT = Option("", number(int, 0, 10**15), "")
 
 

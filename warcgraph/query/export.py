@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 from warcgraph import storage
 from warcgraph.errors import UsageError, unknown_name
+from warcgraph.output import STANDARD_OUTPUT, check_output, open_output
 from warcgraph.query import formats
 from warcgraph.query.database import open_run
-from warcgraph.query.output import STANDARD_OUTPUT, check_output, open_output
 from warcgraph.query.subgraph import Selection, SubgraphCounts, build_subgraph
 
 _ONE_FILE = {"gexf": formats.gexf, "graphml": formats.graphml}

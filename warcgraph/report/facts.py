@@ -31,7 +31,7 @@ class DuplicateGroup:
 
 
 @dataclass(frozen=True, slots=True)
-class PageFacts:
+class PageTotals:
     pages: int
     """How many were read: all, or a sample."""
     commonest: dict[str, list[tuple[str | None, int]]]
@@ -50,7 +50,7 @@ def read_files(folder: RunFolder, names: Sequence[str], columns: Sequence[str]) 
     return gather((batch for name in names for batch in read_batches(folder, name, columns)), 50_000)
 
 
-def page_facts(folder: RunFolder, manifest: Mapping[str, Any]) -> PageFacts:
+def page_totals(folder: RunFolder, manifest: Mapping[str, Any]) -> PageTotals:
     names = _sample(files_of(manifest, "pages"))
     tallies = {column: _Tally() for column in (*_TALLIED, "duplicate_of")}
     pages = copies_body_bytes = 0
@@ -64,7 +64,7 @@ def page_facts(folder: RunFolder, manifest: Mapping[str, Any]) -> PageFacts:
         copies_body_bytes += pc.sum(copies["payload_length"]).as_py() or 0
         moments += filter(None, pc.min_max(table["crawled_at"].cast(pa.timestamp("us"))).as_py().values())
     originals = [original for original, _ in tallies["duplicate_of"].commonest(_LINES) if original]
-    return PageFacts(
+    return PageTotals(
         pages,
         {column: tallies[column].commonest(_LINES - 1) for column in _TALLIED},
         (min(moments), max(moments)) if moments else None,

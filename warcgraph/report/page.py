@@ -6,13 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from warcgraph.figures import byte_size, counted
-from warcgraph.folder import RunFolder, StoredFile
+from warcgraph.folder import REPORT, RunFolder, StoredFile
 from warcgraph.report import sections
 from warcgraph.report.core import find_core
-from warcgraph.report.facts import PageFacts, error_examples, page_facts
+from warcgraph.report.facts import PageTotals, error_examples, page_totals
 from warcgraph.report.markup import Html, shorten, tag
-
-REPORT = "report.html"
 
 # The policy is a second lock: nothing in the page may run or load anything.
 _HEAD = Html(
@@ -36,7 +34,7 @@ def rewrite_report(folder: RunFolder, manifest: Mapping[str, Any]) -> None:
 def render_report(folder: RunFolder, manifest: Mapping[str, Any]) -> bytes:
     """The same run always gives the same bytes, wherever it is stored."""
     counts = manifest["counts"]
-    facts, core = page_facts(folder, manifest), find_core(folder, manifest)
+    facts, core = page_totals(folder, manifest), find_core(folder, manifest)
     notes = list(manifest["notes"])
     if facts.pages < counts["pages"]:
         sample = counted(facts.pages, "page")
@@ -64,7 +62,7 @@ def render_report(folder: RunFolder, manifest: Mapping[str, Any]) -> bytes:
     return f"<!doctype html>\n{tag('html', head, tag('body', body), lang='en')}\n".encode()
 
 
-def _subtitle(manifest: Mapping[str, Any], facts: PageFacts) -> str:
+def _subtitle(manifest: Mapping[str, Any], facts: PageTotals) -> str:
     inputs = manifest["inputs"]
     parts = [shorten(inputs[0]["name"], 80) if len(inputs) == 1 else counted(len(inputs), "archive")]
     parts.append(byte_size(manifest["counts"]["input_bytes"]))

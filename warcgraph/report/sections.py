@@ -7,7 +7,7 @@ from typing import Any
 
 from warcgraph.figures import byte_size, counted, percent
 from warcgraph.report.core import Core
-from warcgraph.report.facts import PageFacts
+from warcgraph.report.facts import PageTotals
 from warcgraph.report.markup import Content, Html, shorten, tag
 from warcgraph.report.picture import draw_core
 
@@ -60,7 +60,7 @@ def top_domains(core: Core) -> Html:
     return _card("Top domains", _table(headings, rows), tag("p.remark", remark))
 
 
-def duplicates(facts: PageFacts, manifest: Mapping[str, Any]) -> Html:
+def duplicates(facts: PageTotals, manifest: Mapping[str, Any]) -> Html:
     title, counts, groups = "Largest duplicate groups", manifest["counts"], facts.duplicate_groups
     if not groups:
         was_off = manifest["settings"].get("digest") == "none"
@@ -85,7 +85,7 @@ def duplicates(facts: PageFacts, manifest: Mapping[str, Any]) -> Html:
     return _card(title, _table(headings, rows), tag("p.remark", remark))
 
 
-def page_shares(facts: PageFacts) -> list[Html]:
+def page_shares(facts: PageTotals) -> list[Html]:
     cards = []
     for column, title in (("status", "Statuses"), ("content_type", "Content types"), ("charset", "Charsets")):
         lines = [(value or "(none)", count) for value, count in facts.commonest[column]]

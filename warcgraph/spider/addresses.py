@@ -3,16 +3,14 @@
 import dataclasses
 from urllib.parse import unquote_plus, urlencode, urlsplit
 
-from warcgraph.urls.resolve import Resolver
+from warcgraph.urls.resolve import HTTP, serialized
 from warcgraph.watch.request import Request, as_pairs
-
-_NO_BASE = Resolver("")
 
 
 def address(url: str) -> str | None:
     """What a browser asks for: no fragment and no user. None for what is no http(s) URL."""
-    resolved = _NO_BASE.resolve(url)
-    if not resolved or not resolved.startswith(("http://", "https://")):
+    resolved = serialized(url)
+    if not resolved or not resolved.startswith(HTTP):
         return None
     scheme, _, authority, rest = resolved.partition("#")[0].split("/", 3)
     return f"{scheme}//{authority.rpartition('@')[2]}/{rest}"
@@ -20,7 +18,7 @@ def address(url: str) -> str | None:
 
 def user_of(url: str) -> str:
     """`name:password`, with escapes, or nothing."""
-    return urlsplit(_NO_BASE.resolve(url) or "").netloc.rpartition("@")[0]
+    return urlsplit(serialized(url) or "").netloc.rpartition("@")[0]
 
 
 def origin_of(url: str) -> str:

@@ -1,12 +1,9 @@
 """Fetching with manners: a name, robots.txt, a pause between requests, and backing off."""
 
-import contextlib
-import email.utils
 import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import UTC
 from typing import TYPE_CHECKING
 
 from protego import Protego
@@ -15,6 +12,7 @@ from warcgraph.spider.addresses import address, host_of, origin_of, site_of
 from warcgraph.spider.headers import UserHeaders
 from warcgraph.spider.http import Connections
 from warcgraph.spider.page import REDIRECTS, FetchError, OutOfTimeError, Page
+from warcgraph.storage.retries import retry_after
 from warcgraph.urls.resolve import Resolver
 from warcgraph.watch import Request
 
@@ -103,7 +101,7 @@ class PoliteClient:
             if page.status not in _BUSY:
                 host.refusals = host.back_off = 0
                 return page
-            host.back_off = max(_retry_after(page), 2**host.refusals)
+            host.back_off = max(retry_after(page.payload.header("Retry-After") or "") or 0, 2**host.refusals)
             host.refusals += 1
             if page.status == 429:
                 host.delay = max(host.delay, min(2 * host.delay, _SLOWEST_PACE))
@@ -128,13 +126,3 @@ class PoliteClient:
         if page.truncated == "time" and timeout < self._spider.timeout:
             raise OutOfTimeError
         return page
-
-
-def _retry_after(page: Page) -> float:
-    value = page.payload.header("Retry-After") or ""
-    with contextlib.suppress(ValueError, OverflowError):
-        if value.isdigit():
-            return float(value)
-        date = email.utils.parsedate_to_datetime(value)
-        return date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time()
-    return 0

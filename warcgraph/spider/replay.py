@@ -10,7 +10,8 @@ from warcgraph.errors import UsageError
 from warcgraph.spider.addresses import address
 from warcgraph.spider.page import REDIRECTS, FetchError, Page
 from warcgraph.spider.repository import UrlRepository
-from warcgraph.warc import Damage, Payload, Record, records, sniff
+from warcgraph.warc import Damage, Payload, Record, records
+from warcgraph.warc.layout import sniff
 from warcgraph.warc.source import MAX_HEAD
 from warcgraph.watch import Request
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from warcgraph.errors import UsageError
-from warcgraph.options import Option, number, options_of, pattern, read_option, switch
+from warcgraph.options import Option, number, pattern, read_fields, switch
 from warcgraph.spider.headers import read_headers
 from warcgraph.spider.repository import UrlRepository
 from warcgraph.spider.visitors import SiteVisitor
@@ -57,10 +57,7 @@ class Spider:
     ).with_default(())
 
     def __post_init__(self) -> None:
-        for name, option in options_of(Spider).items():
-            if (value := getattr(self, name)) is None and not option.repeatable and name != "user_agent":
-                raise UsageError(f"{name} needs a value, not None")
-            object.__setattr__(self, name, read_option(name, option, value))
+        read_fields(self)
 
     def __repr__(self) -> str:
         return f"<Spider with {len(self.watchers)} watchers>"  # Headers may hold credentials.

@@ -1,11 +1,17 @@
 """The operations on files. A failure is an OSError that names the redacted path."""
 
+import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import BinaryIO
 
 from warcgraph.storage.backend import FileInfo, backend_of
-from warcgraph.storage.paths import redact
+from warcgraph.storage.paths import is_local, plain, redact
+
+
+def identity(path: str) -> str:
+    """The same for every way of naming one file or folder."""
+    return os.path.realpath(plain(path)) if is_local(plain(path)) else redact(path).rstrip("/")
 
 
 def stat(path: str) -> FileInfo | None:

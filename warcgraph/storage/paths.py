@@ -1,6 +1,8 @@
 """Paths and URLs as text. Nothing here touches a file."""
 
 import re
+from collections.abc import Sequence
+from itertools import takewhile
 from urllib.parse import quote, unquote
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]+)://", re.IGNORECASE)
@@ -52,6 +54,13 @@ def base_name(path: str) -> str:
     if not is_web(path):
         return plain(redact(path)).rstrip("/").rpartition("/")[2]
     return unquote(redact(path).partition("?")[0]).rstrip("/").rpartition("/")[2]
+
+
+def without_shared_folders(paths: Sequence[str]) -> list[str]:
+    """Each path from the folder that holds them all."""
+    levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
+    shared = len(list(takewhile(lambda level: len(set(level)) == 1, levels)))
+    return [path.split("/", shared)[-1] for path in paths]
 
 
 def redact(path: str) -> str:

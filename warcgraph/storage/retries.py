@@ -1,11 +1,14 @@
 """Failures of remote storage as OSErrors, and patience with those that pass."""
 
+import contextlib
+import email.utils
 import errno
 import logging
 import os
 import random
 import time
 from collections.abc import Callable
+from datetime import UTC
 from typing import TypeVar
 
 from warcgraph.options import number
@@ -36,6 +39,16 @@ def passing_failure(path: str, cause: str, wait: float = 0.0) -> PassingError:
 
 def changed(path: str) -> OSError:
     return OSError(errno.ESTALE, "the file changed while it was read", redact(path))
+
+
+def retry_after(header: str) -> float | None:
+    """The seconds that a Retry-After header asks for."""
+    if header.isdecimal():
+        return float(header)
+    with contextlib.suppress(ValueError, OverflowError):
+        moment = email.utils.parsedate_to_datetime(header)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
+    return None
 
 
 def patience() -> float:

@@ -1,12 +1,10 @@
 """http:// and https://, for reading."""
 
 import contextlib
-import email.utils
 import functools
 import logging
 import os
 import re
-import time
 from collections.abc import Iterator
 from importlib.metadata import version
 from typing import BinaryIO, NoReturn
@@ -17,7 +15,7 @@ from warcgraph.errors import UsageError
 from warcgraph.storage.backend import FileInfo
 from warcgraph.storage.paths import redact
 from warcgraph.storage.remote_file import Chunks, open_remote
-from warcgraph.storage.retries import changed, failure, passing_failure, with_retries
+from warcgraph.storage.retries import changed, failure, passing_failure, retry_after, with_retries
 
 _PASSING_STATUSES = (408, 425, 429, 500, 502, 503, 504)
 _CONTENT_RANGE = re.compile(r"bytes (?:(\d+)--?\d+|\*)/(\d+)", re.IGNORECASE)
@@ -55,7 +53,7 @@ def _get(path: str, byte_range: str) -> Iterator[httpx.Response]:
             _hosts_that_answered.add(url.netloc)
             status = response.status_code
             if status in _PASSING_STATUSES:
-                raise passing_failure(path, f"HTTP status {status}", _retry_after(response))
+                raise passing_failure(path, f"HTTP status {status}", _pause_after(response))
             if status not in (200, 206, 416):
                 raise failure(path, f"HTTP status {status}", status)
             yield response
@@ -75,12 +73,9 @@ def _is_lasting(cause: str) -> bool:
     return re.search("refused|unreachable|not known|name resolution|no address|certificate", cause, re.I) is not None
 
 
-def _retry_after(response: httpx.Response) -> float:
-    value = response.headers.get("Retry-After", "")
-    if value.isdecimal():
-        return float(value)
-    if moment := email.utils.parsedate_tz(value):
-        return email.utils.mktime_tz(moment) - time.time()
+def _pause_after(response: httpx.Response) -> float:
+    if (seconds := retry_after(response.headers.get("Retry-After", ""))) is not None:
+        return seconds
     # Common Crawl asks for no more than one try a second.
     return 1.0 if response.status_code in (429, 503) else 0.0
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from lxml import etree
 
 from warcgraph import storage
-from warcgraph.config_xml import place_of, read_config_xml
+from warcgraph.config_xml import check_children, place_of, read_config_xml
 from warcgraph.errors import UsageError, unknown_name
 from warcgraph.urls.replacement import Replacement
 from warcgraph.urls.rules import DEFAULT_RULES, rule_name
@@ -22,7 +22,8 @@ def read_xml(path: str) -> tuple[Sequence[str], Sequence[Replacement], bool]:
     """The rules, the replacements, and whether the normalizer is disabled."""
     name = storage.redact(path)
     root = _find_normalizer(read_config_xml(path), name)
-    _check_children(root, name)
+    check_children(root, _CHILDREN, name)
+    _refuse_repeats(root, name)
     listed = root.find("normalizations")
     rules = DEFAULT_RULES if listed is None else _read_rules(listed, name)
     replacements = []
@@ -59,18 +60,10 @@ def _find_normalizer(document: etree._Element, name: str) -> etree._Element:
     return found[0]
 
 
-def _check_children(parent: etree._Element, name: str) -> None:
-    valid = _CHILDREN.get(str(parent.tag), ())
-    seen = set()
-    for child in parent:
-        if not valid:
-            raise UsageError(f"{place_of(name, child)}: <{parent.tag!s}> holds text only, not <{child.tag!s}>")
-        if child.tag not in valid:
-            raise unknown_name("element", str(child.tag), valid, place_of(name, child))
-        if child.tag in seen and child.tag != "replace":
-            raise UsageError(f"{place_of(name, child)}: a second <{child.tag!s}>")
-        seen.add(child.tag)
-        _check_children(child, name)
+def _refuse_repeats(root: etree._Element, name: str) -> None:
+    for element in root.iterdescendants("normalizations", "replacements", "match", "replacement"):
+        if next(element.itersiblings(str(element.tag), preceding=True), None) is not None:
+            raise UsageError(f"{place_of(name, element)}: a second <{element.tag!s}>")
 
 
 def _read_rules(listed: etree._Element, name: str) -> list[str]:

@@ -94,6 +94,18 @@ class Resolver:
         return parts[1] + _ESCAPED_IN_QUERY.sub(lambda byte: b"%%%02X" % byte[0][0], query).decode() + parts[3]
 
 
+def page_resolver(url: str, base_href: str | None, charset: str | None) -> Resolver:
+    """For the links of the page at `url`, whose `<base>` may name another base."""
+    own = Resolver(url, charset)
+    base = base_href is not None and own.resolve(base_href)
+    return Resolver(base, charset) if base and not base.startswith(("data:", "javascript:")) else own
+
+
+def serialized(url: str) -> str | None:
+    """An absolute URL as a browser writes it; None for anything else."""
+    return _NO_BASE.resolve(url)
+
+
 def trim(target: str) -> str:
     return target.strip(_OUTER_SPACE)
 
@@ -177,3 +189,4 @@ def _as_character_references(error: UnicodeError) -> tuple[str, int]:
 
 
 codecs.register_error(_UNENCODABLE, _as_character_references)
+_NO_BASE = Resolver("")

@@ -27,7 +27,7 @@ class ArchiveCheck:
             self.records += 1
             for problem in self._problems(item):
                 yield f"record at byte {item.place[0]} ({headers.one_line(item.target_uri or item.type)}): {problem}"
-        if (layout := sniff(self._stream)) and layout.format == "wacz":
+        if (layout := sniff(self._stream)) and layout.is_wacz:
             try:
                 if name := open_zip(self._stream).testzip():
                     yield f"the CRC of {name!r} does not match its content"

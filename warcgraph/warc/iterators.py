@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import IO
 
 from warcgraph.errors import WarcgraphError
+from warcgraph.limits import BODY_LIMIT
 from warcgraph.warc.filters import Filter, parse_filter
 from warcgraph.warc.payload import Payload
 from warcgraph.warc.reader import RangeReader
@@ -35,7 +36,7 @@ class Response:
     record: Record
     payload: Payload
 
-    def body(self, limit: int = 64 << 20) -> bytes:
+    def body(self, limit: int = BODY_LIMIT) -> bytes:
         """Dechunked and decompressed. `payload.decoded()` streams one of any length."""
         if (data := self.payload.read(limit).data) is None:
             raise WarcgraphError(f"the body of {self.url} is longer than {limit} bytes")

@@ -6,8 +6,8 @@ import zlib
 from dataclasses import dataclass
 from typing import IO
 
-from warcgraph.warc.compression import GZIP, LZ4, ZSTD, BrokenMemberError, Decoder, drain, magic_at
-from warcgraph.warc.dialects import ARC, DRAFT, FIRST_LINE, WARC, Dialect, dialect_at, head_at
+from warcgraph.warc.compression import BrokenMemberError, Decoder, drain, magic_at
+from warcgraph.warc.dialects import FIRST_LINE, Dialect, dialect_at, head_at
 from warcgraph.warc.source import CHUNK, FileBytes, Source, skip_blank
 
 _ARCHIVE_NAME = re.compile(r"\.(?:(?:warc|arc|wat|wet)(?:\.(?:gz|zstd?|lz4))?|wacz)(?:\.open)?$", re.IGNORECASE)
@@ -19,10 +19,7 @@ _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 @dataclass(frozen=True, slots=True)
 class Layout:
-    format: str
-    """warc, arc, warc/0.9 or wacz."""
-    compression: str | None
-    """gzip, zstd or lz4."""
+    is_wacz: bool
     splittable: bool
     """Whether readers may start in mid-file."""
 
@@ -42,7 +39,7 @@ def sniff(stream: IO[bytes]) -> Layout | None:
     """None where the file does not begin like an archive."""
     source = FileBytes(stream)
     if entries := wacz_entries(stream, source):
-        return Layout("wacz", None, all(entry.compress_type == zipfile.ZIP_STORED for entry in entries))
+        return Layout(True, all(entry.compress_type == zipfile.ZIP_STORED for entry in entries))
     decoder = Decoder.for_file(source)
     magic, dialect, offset = opening(decoder, 0)
     if dialect is None:
@@ -52,8 +49,7 @@ def sniff(stream: IO[bytes]) -> Layout | None:
         content = decoder.peek(offset, CHUNK)
         head = head_at(content, start := text_start(content, 0))
         is_one_stream = bool(head and content[start + head.size + (head.block_length or 0) :][:4096].strip()[64:])
-    name = {WARC: "warc", ARC: "arc", DRAFT: "warc/0.9"}[dialect]
-    return Layout(name, {GZIP: "gzip", ZSTD: "zstd", LZ4: "lz4", None: None}[magic], not is_one_stream)
+    return Layout(False, not is_one_stream)
 
 
 def text_start(source: Source, offset: int) -> int:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from warcgraph.limits import BODY_LIMIT
 from warcgraph.warc import headers
 from warcgraph.warc.codings import Decoding, claimed_codings
 from warcgraph.warc.digests import hash_of
@@ -64,7 +65,7 @@ class Payload:
         """The body dechunked and decompressed, in parts, however long."""
         return Decoding(self.stored(), claimed_codings(self.http_head)).parts
 
-    def read(self, limit: int = 64 << 20) -> Body:
+    def read(self, limit: int = BODY_LIMIT) -> Body:
         """Holds no more than `limit` bytes of the body, and hashes all of it."""
         stored_length, codings = self._stop - self._start, claimed_codings(self.http_head)
         if not codings and stored_length <= min(limit, IN_MEMORY):

@@ -6,7 +6,7 @@ import functools
 import turbohtml
 
 from warcgraph.parsers.html.text import BLOCKS, separate
-from warcgraph.urls.resolve import Resolver
+from warcgraph.urls.resolve import Resolver, page_resolver
 from warcgraph.watch.selector import Css, XPath, own_text, read_selector
 
 _UNSEEN = ("script", "style", "template")
@@ -21,8 +21,7 @@ class WatchedPage:
     def resolver(self) -> Resolver:
         charset = self._charset or (self._document.encoding and self._document.encoding.lower())
         declared = self._document.select_one("base[href]:not(svg *, math *, template *)")
-        base = declared and Resolver(self.url, charset).resolve(declared.attr("href") or "")
-        return Resolver(base if base and not base.startswith(("data:", "javascript:")) else self.url, charset)
+        return page_resolver(self.url, declared.attr("href") if declared else None, charset)
 
 
 class Node:

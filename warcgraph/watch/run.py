@@ -9,6 +9,7 @@ from typing import Any
 
 import turbohtml
 
+from warcgraph.errors import describe_error
 from warcgraph.parsers.foreign import storable
 from warcgraph.watch.describe import name_of
 from warcgraph.watch.node import Node, WatchedPage
@@ -25,7 +26,6 @@ Problem = tuple[str, str]
 SIZE_LIMIT = 64_000_000
 _ROW_SIZE = 64
 _MOST_ITEMS = SIZE_LIMIT // _ROW_SIZE
-_MESSAGE_LIMIT = 500
 
 
 def run_watchers(
@@ -50,7 +50,7 @@ def run_watchers(
                     break
                 extracts.append((watcher.name, storable(field), storable(value)))
         except Exception as error:
-            failures["its selector"] = [_describe(error)]
+            failures["its selector"] = [describe_error(error)]
         for culprit, messages in failures.items():
             more = f" (and on {len(messages) - 1} more nodes)" if len(messages) > 1 else ""
             problems.append(("watcher_failed", storable(f"{watcher.name}: {culprit}: {messages[0]}{more}")))
@@ -70,7 +70,7 @@ def _fields(
                     elif watcher.queue:
                         watcher.queue(dataclasses.replace(item, url=node.resolve(item.url) or item.url))
             except (Exception, SystemExit) as error:
-                failures.setdefault(name_of(processor), []).append(_describe(error))
+                failures.setdefault(name_of(processor), []).append(describe_error(error))
 
 
 def _items(result: Any) -> Iterable[object]:
@@ -114,7 +114,3 @@ def _as_json(value: object) -> object:
             raise ValueError(f"a value has more than {_MOST_ITEMS:,} items")
         return items
     return _as_text(value)
-
-
-def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"[:_MESSAGE_LIMIT]

@@ -1,4 +1,4 @@
-"""Where an answer about a run may be written."""
+"""Where a command's answer is written."""
 
 import contextlib
 import os
@@ -21,7 +21,7 @@ def check_output(folder: RunFolder, path: str, *, is_file: bool = True) -> None:
         raise UsageError(f"{storage.redact(path)} is a folder, but this is written as one file")
     owned = {MANIFEST, *(entry["path"].partition("/")[0] for entry in folder.manifest()["files"])}
     for name in owned:
-        if f"{real_path(path)}/".startswith(f"{real_path(folder.path(name))}/"):
+        if f"{storage.identity(path)}/".startswith(f"{storage.identity(folder.path(name))}/"):
             raise UsageError(f"{storage.redact(path)} would change the run's own {name}; name another output")
 
 
@@ -33,7 +33,3 @@ def open_output(path: str) -> Iterator[BinaryIO]:
     else:
         with storage.create(path) as stream:
             yield stream
-
-
-def real_path(path: str) -> str:
-    return os.path.realpath(plain) if storage.is_local(plain := storage.plain(path)) else path.rstrip("/")
