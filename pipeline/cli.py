@@ -36,7 +36,7 @@ class CommandParser(argparse.ArgumentParser):
 def start() -> NoReturn:
     """The installed command, which has the process to itself."""
     # Beam's modules hold no garbage, and looking through them for some, above all at exit, is slow.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000 if sys.argv[1:2] == ["run"] else 100_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     exit_code = main()
     gc.freeze()

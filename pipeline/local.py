@@ -87,7 +87,10 @@ def _build(job: Job, plan: Plan, beam: BeamOptions, bundles: int) -> Any:
     from pipeline.graph import build_graph
 
     with quiet_beam():
-        options = beam.pipeline_options(direct_running_mode="in_memory", direct_num_workers=bundles)
+        # The graph is fixed, and checking its type hints would take a tenth of a small run.
+        options = beam.pipeline_options(
+            direct_running_mode="in_memory", direct_num_workers=bundles, pipeline_type_check=False
+        )
         pipeline = Pipeline(FnApiRunner(), options)
         build_graph(pipeline, job, plan)
     return pipeline
