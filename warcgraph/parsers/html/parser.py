@@ -2,7 +2,8 @@
 
 from turbohtml import Document
 
-from warcgraph.parsers.html.essence import bubing_essence, content_essence
+from warcgraph.parsers.html.bubing import bubing_essence
+from warcgraph.parsers.html.essence import content_essence
 from warcgraph.parsers.html.links import read_links
 from warcgraph.parsers.html.outline import take_outline
 from warcgraph.parsers.html.text import visible_text
