@@ -35,9 +35,9 @@ STEPS = {
     "parsers.html.parser:take_outline": "Prune the tree",
     "parsers.html.parser:content_essence": "Content digest",
     "parsers.html.parser:read_links": "Read links and anchors",
-    "parsers.links:LinkRules.apply": "Resolve, filter and normalize links",
+    "job.link_rows:LinkRows._destinations": "Resolve, filter and normalize links",
     **dict.fromkeys(
-        ("parsers.link_rows:LinkRows.add", "parsers.link_rows:LinkRows.take", "parquet:TableWriter.write"),
+        ("job.link_rows:LinkRows.add", "job.link_rows:LinkRows.take", "parquet:TableWriter.write"),
         "Arrow and Parquet",
     ),
 }
@@ -48,9 +48,10 @@ def timed(path: str, label_of: Callable[..., str], seconds: Counter[str]) -> Ite
     original = pkgutil.resolve_name(f"warcgraph.{path}")
 
     def timing(*arguments: Any) -> Any:
-        started = time.perf_counter()
+        started, counted = time.perf_counter(), seconds.total()
         result = original(*arguments)
-        seconds[label_of(*arguments)] += time.perf_counter() - started
+        in_inner_steps = seconds.total() - counted
+        seconds[label_of(*arguments)] += time.perf_counter() - started - in_inner_steps
         return result
 
     with mock.patch(f"warcgraph.{path.replace(':', '.')}", timing):

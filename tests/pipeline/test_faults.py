@@ -243,3 +243,16 @@ time.sleep(0.5)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
     assert done.stderr == "warcgraph: stopped. Run the same command again to resume.\n"
+
+
+def test_a_stop_that_native_code_turns_into_another_error_is_still_a_stop(tmp_path):
+    code = """import signal, sys, pipeline.launch, pipeline.cli
+def run(*arguments, **options):
+    try:
+        signal.raise_signal(signal.SIGTERM)
+    except KeyboardInterrupt:
+        raise TypeError("expected a message argument") from None
+pipeline.launch.run = run
+sys.exit(pipeline.cli.main(["run", "in", "-o", "out"]))"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, done.stderr) == (143, "warcgraph: stopped. Run the same command again to resume.\n")
