@@ -19,6 +19,7 @@ name = "headings"
 select = "h1, h2"
 fields = { text = ":scope", link = { select = "a", attribute = "href" } }
 """
+NORMALIZER = 'normalizer = { rules = ["removeFragment", "removeWWW", "removeDuplicateSlashes"] }'
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,12 +67,14 @@ def start_up(bench: Bench) -> dict[str, Command]:
 
 def modes(bench: Bench) -> dict[str, Command]:
     (config := bench.work / "watcher.toml").write_text(WATCHER)
+    (rules := bench.work / "normalizer.toml").write_text(NORMALIZER)
     options = ["--digest bubing", "--digest exact", "--digest none", "--hash sha256", "--annotate headers"]
     options += ["--duplicates revisit", "--no-warc", "--text"]
     return {
         "default": bench.run(*bench.shards),
         **{option: bench.run(*bench.shards, *option.split()) for option in options},
         "one watcher": bench.run(*bench.shards, "--config", config),
+        "rules that may change any URL": bench.run(*bench.shards, "--config", rules),
     }
 
 
