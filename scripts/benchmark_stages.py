@@ -35,7 +35,7 @@ STEPS = {
     "parsers.html.parser:take_outline": "Prune the tree",
     "parsers.html.parser:content_essence": "Content digest",
     "parsers.html.parser:read_links": "Read links and anchors",
-    "job.link_rows:LinkRows._destinations": "Resolve, filter and normalize links",
+    "job.link_rows:destinations": "Resolve, filter and normalize links",
     **dict.fromkeys(
         ("job.link_rows:LinkRows.add", "job.link_rows:LinkRows.take", "parquet:TableWriter.write"),
         "Arrow and Parquet",

@@ -24,9 +24,9 @@ def unknown_name(what: str, name: str, valid: Iterable[str], place: str = "") ->
     return UsageError(f"{place}{': ' if place else ''}unknown {what} {name!r}; {hint}")
 
 
-def describe_error(error: BaseException) -> str:
+def describe_error(error: BaseException, prefix: str = "") -> str:
     """For an error of a parser or of users' code, whose message may quote a whole page."""
-    return f"{type(error).__name__}: {error}"[:_MESSAGE_LIMIT]
+    return f"{prefix}{type(error).__name__}: {error}"[:_MESSAGE_LIMIT]
 
 
 def check_keys(table: Iterable[str], valid: Collection[str]) -> None:

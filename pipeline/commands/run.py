@@ -74,7 +74,7 @@ def _interrupt_on_signals() -> list[int]:
         received.append(number)
         raise KeyboardInterrupt
 
-    for number in (signal.SIGINT, signal.SIGTERM):
-        if signal.getsignal(number) != signal.SIG_IGN:  # A shell's background job ignores Ctrl-C.
-            signal.signal(number, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:  # A shell's background job ignores Ctrl-C.
+        signal.signal(signal.SIGINT, interrupt)
     return received

@@ -109,6 +109,12 @@ def test_limits_narrow_the_tables_and_leave_the_warc_complete(tmp_path, archive,
     assert set(members(archive)) <= set(members(tmp_path / "warc/a.warc.gz"))
 
 
+def test_a_host_with_invalid_punycode_is_within_the_limit_that_its_name_is(tmp_path):
+    crawl = write_warc(tmp_path / "in.warc.gz", response("http://xn--a.e.test/"), response("http://o.test/"))
+    run(crawl, tmp_path / "out", Settings(only_host="e.test"))
+    assert [page["host"] for page in rows(tmp_path / "out", "pages")] == ["xn--a.e.test"]
+
+
 def test_a_larger_sample_holds_the_smaller_one(tmp_path):
     archive = write_warc(tmp_path / "a.warc.gz", *(response(f"http://h.test/{n}", "x") for n in range(1000)))
     for share in (0.1, 0.5):

@@ -1,8 +1,8 @@
-"""The links of many pages as one Arrow table. Only the links that are not settled as written pass through Python."""
+"""Collecting the links of many pages into one Arrow table."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
 from datetime import datetime
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from warcgraph.job.destinations import Targets, destinations
 from warcgraph.parsers.links import LinkRules, WrittenLinks
 from warcgraph.parsers.page import is_nofollow
 from warcgraph.parsers.parser import FoundLink
 from warcgraph.tables import LINKS, TIMESTAMP
-from warcgraph.urls.resolve import LONGEST_AUTHORITY, Resolver, host_of
-from warcgraph.workers import PagePlace, current_pulse
+from warcgraph.urls.resolve import Resolver, host_of
+from warcgraph.workers import PagePlace
 
 _REPEATED = ("page_id", "src", "src_host", "dst_host", "kind", "rel")
 _REPEATED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -47,7 +48,7 @@ class LinkRows:
         self._chunks: list[pa.Array] = []
         self._rows = 0
         self.size = 0
-        """About the most bytes that the links that are held can come to."""
+        """About the bytes that the links that are held come to with their bases, before any is percent-encoded."""
 
     def __len__(self) -> int:
         return self._rows
@@ -65,15 +66,14 @@ class LinkRows:
         """The rows for the links that were added since the last call."""
         if not self._pages:
             return self.schema.empty_table()
-        page_ids, urls, hosts, times, _ = zip(*self._pages, strict=True)
-        page_of_row = np.repeat(np.arange(len(page_ids), dtype=np.int32), list(map(len, self._chunks)))
-        targets, kind, anchor, rel = pa.concat_arrays(self._chunks).flatten()
-        self._chunks = []
-        rel = rel.dictionary_encode()
-        rels = rel.dictionary.to_pylist()
-        unwanted = _flags(list(map(self._rules.is_unwanted, rels)), rel)
-        dst, kept = self._destinations(targets, unwanted, page_of_row)
+        page_ids, urls, hosts, times, places = zip(*self._pages, strict=True)
+        bases = list(zip(places, self._resolvers, strict=True))
+        page_of_row = np.repeat(np.arange(len(bases), dtype=np.int32), list(map(len, self._chunks)))
+        written, kind, anchor, rel = pa.concat_arrays(self._chunks).flatten()
         self._clear()
+        rel = rel.dictionary_encode()
+        targets = Targets(written, _flags(rel, self._rules.is_unwanted), page_of_row, bases)
+        dst, kept = destinations(targets, self._rules, self.left_out)
         rel, page_of_row = rel.filter(kept), pa.array(page_of_row[kept])
         columns = {
             "page_id": _spread(page_ids, page_of_row),
@@ -84,53 +84,19 @@ class LinkRows:
             "kind": kind.dictionary_encode().filter(kept),
             "anchor": anchor.filter(kept),
             "rel": rel,
-            "nofollow": _flags(list(map(is_nofollow, rels)), rel),
+            "nofollow": _flags(rel, is_nofollow),
             "crawled_at": pa.array(times, TIMESTAMP).take(page_of_row),
         }
         return pa.table(columns, self.schema)
 
-    def _destinations(
-        self, targets: pa.Array, unwanted: NDArray[np.bool_], page_of_row: NDArray[np.int32]
-    ) -> tuple[pa.Array, NDArray[np.bool_]]:
-        """The `dst` of the rows that are kept, and which rows those are."""
-        urls = self._with_roots(targets, page_of_row)
-        unsettled = np.flatnonzero(unwanted | ~self._are_settled(urls))
-        judged = self._judge(targets.take(unsettled).to_pylist(), unwanted[unsettled].tolist(), page_of_row[unsettled])
-        dst_at, kept = np.arange(len(urls)), np.ones(len(urls), bool)
-        dst_at[unsettled], kept[unsettled] = len(urls) + np.arange(len(judged)), _numpy(pc.binary_length(judged)) > 0
-        return pa.concat_arrays([urls, judged]).take(dst_at[kept]), kept
 
-    def _with_roots(self, targets: pa.Array, page_of_row: NDArray[np.int32]) -> pa.Array:
-        prefixes = pa.array([prefix for resolver in self._resolvers for prefix in resolver.prefixes()], pa.string())
-        slashes = sum(_numpy(pc.starts_with(targets, start)) for start in ("/", "//"))
-        return pc.binary_join_element_wise(prefixes.take(3 * page_of_row + slashes), targets, "")
-
-    def _are_settled(self, urls: pa.Array) -> NDArray[np.bool_]:
-        if self._rules.settled_pattern is None:
-            return np.zeros(len(urls), bool)
-        matches = pc.match_substring_regex(urls.view(pa.binary()), self._rules.settled_pattern)
-        return _numpy(pc.and_(matches, pc.less(pc.binary_length(urls), LONGEST_AUTHORITY)))
-
-    def _judge(self, targets: list[str], unwanted: list[bool], page_of_row: NDArray[np.int32]) -> pa.Array:
-        spans = pairwise(np.searchsorted(page_of_row, np.arange(len(self._pages) + 1)).tolist())
-        pulse, dsts = current_pulse(), []
-        for page, resolver, (start, stop) in zip(self._pages, self._resolvers, spans, strict=True):
-            pulse.enter_page(page.place, 0)  # A replacement of the normalizer may stall.
-            dsts += self._rules.destinations(resolver, targets[start:stop], unwanted[start:stop], self.left_out)
-            pulse.leave_page()
-        return pa.array(dsts, pa.string())
+def _flags(values: pa.DictionaryArray, test: Callable[[str], bool]) -> NDArray[np.bool_]:
+    """Tests each distinct value once. False for a null."""
+    verdicts = pa.array(map(test, values.dictionary.to_pylist()), pa.bool_())
+    return np.asarray(verdicts.take(values.indices).fill_null(False))
 
 
-def _numpy(values: pa.Array) -> NDArray[np.bool_]:
-    return np.asarray(values.to_numpy(zero_copy_only=False))
-
-
-def _flags(of_each_value: list[bool], values: pa.DictionaryArray) -> NDArray[np.bool_]:
-    """False for a null."""
-    return _numpy(pa.array(of_each_value, pa.bool_()).take(values.indices).fill_null(False))
-
-
-def _spread(values: tuple[str | None, ...] | list[str | None], places: pa.Array) -> pa.DictionaryArray:
+def _spread(values: Sequence[str | None], places: pa.Array) -> pa.DictionaryArray:
     return pa.array(values, pa.string()).dictionary_encode().take(places)
 
 

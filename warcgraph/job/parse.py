@@ -14,14 +14,17 @@ from warcgraph.workers import PagePlace, current_pulse
 def parse_part(job: Job, part: Part, set_aside: SetAside) -> ParsedPart:
     began = ended = done = 0
     pulse, size = current_pulse(), part.size
+
+    def report(offset: int) -> None:
+        pulse.report_parsed(min(done + offset - part.start, size))
+
     with Staging(job, part) as staging:
         spool = None if job.settings.no_warc else cast(BinaryIO, staging.spool)
         for position, source in enumerate(part.inputs):
             with source.open() as stream:
                 began = ended = source.file.size
                 if reader := _reader_for(part, stream, spool):
-                    for _ in InputScan(job, staging, source, position, set_aside).stage_each(reader):
-                        pulse.report_parsed(min(done + reader.position - part.start, size))
+                    InputScan(job, staging, source, position, set_aside).run(reader, report)
                     began, ended = reader.began, reader.ended
             staging.counts["input_bytes"] += ended - began
             done += source.file.size

@@ -1,7 +1,7 @@
-"""From one input's records to staged rows, in four steps: inflate, open, parse, stage."""
+"""From one input's records to staged rows, in four steps: read each record, open its body, parse it, stage it."""
 
 import functools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple, cast
@@ -25,6 +25,7 @@ from warcgraph.workers import PagePlace, current_pulse
 _RECORD_TYPES = frozenset(
     ("warcinfo", "response", "resource", "request", "metadata", "revisit", "conversion", "continuation")
 )
+_BYTES_FOR_A_VALUE = 128
 
 SetAside = Mapping[PagePlace, tuple[str, str]]
 """Pages that no parser may see, each with the reason and the message of its row in errors."""
@@ -67,8 +68,11 @@ class _Step(NamedTuple):
     page: PageFacts | None = None
 
     def size(self) -> int:
-        stored = self.item.block_length if isinstance(self.item, warc.Record) else 0
-        return max(stored, self.capture.body.length) if self.capture else stored
+        """About the bytes that it holds. A small record can decode to a large body, and that give large extracts."""
+        stored = self.item.memory_size if isinstance(self.item, warc.Record) else 0
+        decoded = self.capture.body.length if self.capture else 0
+        found = (*self.page.columns.values(), *(value for _, _, value in self.page.extracts)) if self.page else ()
+        return max(stored, decoded, sum([len(text or "") + _BYTES_FOR_A_VALUE for text in found]))
 
 
 class InputScan:
@@ -82,11 +86,13 @@ class InputScan:
         self._set_aside = set_aside
         self._pulse = current_pulse()
 
-    def stage_each(self, items: Iterable[warc.Record | warc.Damage]) -> Iterator[None]:
-        steps = in_bursts(map(_Step, items), _Step.size)
+    def run(self, reader: warc.RangeReader, on_progress: Callable[[int], None]) -> None:
+        """`on_progress` gets the offset up to which the input has been read."""
+        steps = in_bursts(map(_Step, reader), _Step.size)
         for take in (self._open, self._parse):
             steps = in_bursts(map(take, steps), _Step.size)
-        return map(self._stage, steps)
+        for _ in map(self._stage, steps):  # A variable would keep a page alive while the next is read.
+            on_progress(reader.position)
 
     def _open(self, step: _Step) -> _Step:
         record = step.item
@@ -101,11 +107,10 @@ class InputScan:
         if is_admitted or record.type == "resource":
             body = payload.read()
             if record.type == "resource" and not self._tools.parser.wants_body(url, payload.content_type, body.head):
-                return step
-        if is_admitted:
-            return _Step(
-                record, _Capture(record, page_id, record_id, target_uri, date, body, response_of(url, payload, body))
-            )
+                return step  # A resource is a page only if a parser reads it.
+            if is_admitted:
+                response = response_of(url, payload, body)
+                return _Step(record, _Capture(record, page_id, record_id, target_uri, date, body, response))
         self._staging.counts["pages_outside_limits"] += 1
         if record.type == "revisit" and self._settings.duplicates == "revisit":
             self._staging.add_reference(_referred_capture(record))

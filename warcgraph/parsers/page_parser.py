@@ -150,4 +150,4 @@ def _written_links(response: Response, address: str, content: Content) -> list[W
 
 
 def _describe(name: str, error: BaseException) -> str:
-    return storable(f"{name}: {describe_error(error)}")
+    return storable(describe_error(error, f"{name}: "))

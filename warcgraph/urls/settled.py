@@ -18,10 +18,13 @@ def normalized_pattern(needs: frozenset[str]) -> str:
 
 def settled_pattern(needs: frozenset[str]) -> str:
     """Those of `normalized_pattern` that a browser leaves as they are too. It is written for RE2."""
-    # A segment that starts with a dot may be `.` or `..`.
-    first, later = (f"(?:{_plain_but(needs.union(marks))}|{_NORMAL_ESCAPE})" for marks in ("./?", "/?"))
-    query = "" if "?" in needs else rf"(?:\?(?:{_plain_but(needs)}|{_NORMAL_ESCAPE})*)?"
-    return f"^https?://{PLAIN_HOST}(?:/(?:{first}{later}*)?)+{query}$"
+
+    def unit(unwanted: str = "") -> str:
+        return f"(?:{_plain_but(needs.union(unwanted))}|{_NORMAL_ESCAPE})"
+
+    segment = f"{unit('./?')}{unit('/?')}*"  # One that starts with a dot may be `.` or `..`.
+    query = "" if "?" in needs else rf"(?:\?{unit()}*)?"
+    return f"^https?://{PLAIN_HOST}(?:/(?:{segment})?)+{query}$"
 
 
 def _plain_but(unwanted: frozenset[str]) -> str:

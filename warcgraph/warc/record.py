@@ -114,6 +114,11 @@ class Record:
     def block_length(self) -> int:
         return self._stop - self._start
 
+    @property
+    def memory_size(self) -> int:
+        """The bytes that it keeps in memory, or would once its block is read."""
+        return len(self.head) + (len(self._source) if isinstance(self._source, bytes) else self.block_length)
+
     def block(self) -> Iterator[bytes]:
         return chunks(self._source, self._start, self._stop)
 

@@ -11,7 +11,7 @@ from warcgraph.parsers.sniff import media_type
 
 _PRESCAN = 1024
 _META_WINDOW = 65_536
-_META_REST = 128
+_ROOM_FOR_THE_TAG = 128
 _XML_ONLY_SYNTAX = re.compile(
     r"""<!--.*?(?:-->|\Z)
     | <!\[CDATA\[ (?P<data>.*?) (?:\]\]>|\Z)
@@ -81,9 +81,10 @@ def _meta_charset(document: Document) -> str | None:
 
 def _late_meta_charset(body: bytes) -> str | None:
     """Left to itself, the parser would scan the whole page first, and parse it again when it meets the tag."""
-    mentioned_at = body.find(b"charset", 0, _META_WINDOW)
-    start = _parse(body[: mentioned_at + _META_REST]) if mentioned_at > _PRESCAN else None
-    return _meta_charset(start) if start and start.encoding_confidence == "certain" else None
+    if (mentioned_at := body.find(b"charset", 0, _META_WINDOW)) <= _PRESCAN:
+        return None
+    start = _parse(body[: mentioned_at + _ROOM_FOR_THE_TAG])
+    return _meta_charset(start) if start.encoding_confidence == "certain" else None
 
 
 def _undeclared_charset(body: bytes) -> str:
