@@ -1,6 +1,7 @@
 """From inputs to parts."""
 
 import os
+import pickle
 from collections.abc import Sequence
 
 import apache_beam as beam
@@ -23,7 +24,8 @@ class PlanParts(Stage):
         super().__init__(job)
         self._base_url = base_url
         if isinstance(inputs, Plan):
-            self._inputs: Plan | list[InputSpec] = inputs
+            # Beam pickles a step's arguments and loads them many times over, which is slow for thousands of files.
+            self._inputs: bytes | list[InputSpec] = pickle.dumps(inputs.parts)
         else:
             check_job(job, offline=True)  # Building a graph makes no request; the worker that plans checks the rest.
             self._inputs = for_workers(inputs)
@@ -37,9 +39,9 @@ class PlanParts(Stage):
         )
 
 
-def _plan(_start: bytes, job: Job, inputs: Plan | list[InputSpec], base_url: str | None) -> list[Part]:
-    if isinstance(inputs, Plan):
-        return list(inputs.parts)
+def _plan(_start: bytes, job: Job, inputs: bytes | list[InputSpec], base_url: str | None) -> list[Part]:
+    if isinstance(inputs, bytes):
+        return list(pickle.loads(inputs))
     plan = plan_job(job, inputs, base_url)
     claim_folder(job, plan)
     return list(plan.parts)
