@@ -37,7 +37,7 @@ def test_wrong_usage_gets_one_line(cli, page, tmp_path):
 def test_a_page_is_parsed_without_the_slow_imports(page):
     code = f"""import sys, pipeline.cli
 pipeline.cli.main(['parse', {str(page)!r}, '--url', {URL!r}])
-print({{'pyarrow', 'lxml', 'apache_beam'}} & set(sys.modules))"""
+print({{'pyarrow', 'lxml', 'numpy', 'apache_beam'}} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).endswith("set()\n")
 
 

@@ -1,13 +1,12 @@
-"""Collapsing white space in a page's worth of text, several times faster than a pattern does."""
+"""Collapsing white space in a page's worth of text. On bytes, it is much faster than a pattern for all white space."""
 
-import numpy as np
+import re
+
+_SPACES = re.compile(b"  +")
 
 
 def with_single_spaces(text: bytes, like_space: bytes) -> bytes:
     """Each run of spaces and of the bytes in `like_space` becomes one space."""
     for code in like_space:
         text = text.replace(bytes([code]), b" ")
-    codes = np.frombuffer(text, np.uint8)
-    kept = codes != ord(" ")
-    kept[1:] = kept[1:] | kept[:-1]
-    return bytes(codes[kept].data)
+    return _SPACES.sub(b" ", text)
