@@ -19,7 +19,8 @@ class TableWriter:
         self._sink = sink
         self._rows = 0
         # Free text gains nothing from a dictionary, nor from its minimum and maximum, and both take time.
-        repeating = [name for name in schema.names if name not in free_text_columns(schema)]
+        free_text = free_text_columns(schema)
+        repeating = [name for name in schema.names if name not in free_text]
         self._writer = pq.ParquetWriter(
             sink,
             schema,

@@ -50,6 +50,7 @@ def assert_same_in_a_batch(responses, options):
     table = batch.take().select(["page_id", "dst", "kind", "anchor", "rel", "nofollow", "dst_host"])
     assert [tuple(row.values()) for row in table.to_pylist()] == expected
     assert batch.left_out == left_out
+    assert (len(batch), batch.size, batch.take()) == (0, 0, LinkRows.schema.empty_table())
 
 
 @given(

@@ -16,7 +16,7 @@ from warcgraph.job.model import Input, Job
 from warcgraph.job.selection import Selection
 from warcgraph.job.staging import Role, Staging
 from warcgraph.limits import BODY_LIMIT
-from warcgraph.parsers import PageParser, Response, extra_columns
+from warcgraph.parsers import PageParser, Response
 from warcgraph.parsers.page import PageFacts
 from warcgraph.warc.headers import parse_date
 from warcgraph.warc.record import Piece
@@ -35,13 +35,12 @@ SetAside = Mapping[PagePlace, tuple[str, str]]
 class Tools:
     parser: PageParser
     selection: Selection
-    extra_columns: tuple[str, ...]
 
 
 @functools.lru_cache(maxsize=1)
 def tools_for(job: Job) -> Tools:
     """Built once in each worker process."""
-    return Tools(PageParser(job.settings), Selection(job.settings), extra_columns(job.settings))
+    return Tools(PageParser(job.settings), Selection(job.settings))
 
 
 def response_of(url: str, payload: warc.Payload, body: warc.Body) -> Response:
@@ -152,7 +151,7 @@ class InputScan:
     def _add_page(self, capture: _Capture, page: PageFacts) -> None:
         staging, record, body = self._staging, capture.record, capture.body
         has_payload = record.type != "revisit"
-        extra = list(map(page.columns.get, self._tools.extra_columns))
+        extra = page.columns.values()
         # In the order of tables.PAGES, without staging.LATER_COLUMNS.
         row = (
             capture.page_id,

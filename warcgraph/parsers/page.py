@@ -53,7 +53,7 @@ class PageFacts:
     digest: str | None
     """Pages of one authority are duplicates when this agrees."""
     columns: Mapping[str, str | None]
-    """The text and the results of text processors."""
+    """The text and the results of text processors, in the order of `extra_columns`."""
     extracts: Sequence[tuple[str, str, str | None]]
     """Watcher, field and value."""
     problems: Sequence[tuple[str, str]]

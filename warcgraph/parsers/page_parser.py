@@ -3,7 +3,6 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Sequence
-from operator import itemgetter
 
 from warcgraph.errors import describe_error
 from warcgraph.parsers.catalog import BUILT_IN
@@ -25,8 +24,6 @@ from warcgraph.urls.resolve import (
     trim,
     without_surrogates,
 )
-
-_KIND = itemgetter(1)
 
 Reading = tuple[PageFacts, list[WrittenLinks]]
 """A page before the rules for links are applied, which the job does for many pages at once."""
@@ -110,9 +107,9 @@ class PageParser:
         if response.location is not None:
             header = self._rules.apply(written[0], Counter())
             return header.dst[0] if header else without_surrogates(trim(response.location)) or None
-        if written and "meta_location" in map(_KIND, written[0].found):
-            links = self._rules.apply(written[0], Counter())
-            return dict(zip(links.kind, links.dst, strict=True)).get("meta_location")
+        if written and (found := [link for link in written[0].found if link[1] == "meta_location"]):
+            kept = self._rules.apply(WrittenLinks(found, written[0].resolver), Counter())
+            return kept.dst[-1] if kept else None
         return None
 
     def _process(self, text: str | None, url: str, problems: list[tuple[str, str]]) -> dict[str, str | None]:
