@@ -5,6 +5,7 @@ a port that is open to the network, and hang the run when one is killed.
 """
 
 import contextlib
+import functools
 import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -23,6 +24,7 @@ from warcgraph.parsers.catalog import BUILT_IN, installed_parsers
 from warcgraph.workers import close_pool, open_pool
 
 _SMALL_INPUT = 2 << 20
+_SAMPLING_MILLISECONDS = 20
 _BUNDLES_PER_WORKER = 2
 """The runner deals a stage's work out once. With more bundles than processes, a free process takes another's turn."""
 
@@ -41,7 +43,7 @@ def run_locally(
         try:
             with _head_start(job, plan, processes):
                 pipeline = _build(job, plan, beam, bundles=processes * _BUNDLES_PER_WORKER if processes > 1 else 1)
-            with quiet_beam():
+            with quiet_beam(), _prompt_stage_ends():
                 pipeline.run().wait_until_finish()
         except Exception as error:
             cause = pool.failure or _first_cause(error)
@@ -94,6 +96,19 @@ def _build(job: Job, plan: Plan, beam: BeamOptions, bundles: int) -> Any:
         pipeline = Pipeline(FnApiRunner(), options)
         build_graph(pipeline, job, plan)
     return pipeline
+
+
+@contextlib.contextmanager
+def _prompt_stage_ends() -> Iterator[None]:
+    """A bundle ends only when Beam's sampler of step times wakes. It sleeps up to 200 ms, and has no option."""
+    from apache_beam.runners.worker import statesampler
+
+    sampler = statesampler.StateSampler
+    statesampler.StateSampler = functools.partial(sampler, sampling_period_ms=_SAMPLING_MILLISECONDS)
+    try:
+        yield
+    finally:
+        statesampler.StateSampler = sampler
 
 
 def _first_cause(error: BaseException) -> BaseException:
