@@ -8,7 +8,7 @@ from typing import IO, BinaryIO
 
 from warcgraph.errors import UsageError
 from warcgraph.storage.backend import FileInfo
-from warcgraph.storage.local import Draft
+from warcgraph.storage.draft import Draft
 from warcgraph.storage.paths import redact
 from warcgraph.storage.patterns import literal_prefix, matches_path
 

@@ -7,9 +7,10 @@ import os
 from collections import deque
 from collections.abc import Iterator
 from stat import S_ISREG
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from warcgraph.storage.backend import FileInfo
+from warcgraph.storage.draft import UncachedDraft, naming
 from warcgraph.storage.paths import join, plain
 from warcgraph.storage.patterns import literal_prefix, matches_name, matches_path
 
@@ -88,38 +89,13 @@ def open_file(path: str) -> BinaryIO:
 
 
 @contextlib.contextmanager
-def _naming(target: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, target) from None
-
-
-class Draft(io.FileIO):
-    """A temporary file whose errors name the file that it is to become."""
-
-    def __init__(self, file: str | int, target: str) -> None:
-        self._target = target
-        with _naming(target):
-            super().__init__(file, "wb", closefd=isinstance(file, str))
-
-    def write(self, data: Any) -> int:
-        with _naming(self._target):
-            return super().write(data)
-
-    def close(self) -> None:
-        with _naming(self._target):
-            super().close()
-
-
-@contextlib.contextmanager
 def create(path: str) -> Iterator[BinaryIO]:
     path = plain(path)
     temporary = os.path.join(_make_parent(path), f".{os.urandom(16).hex()}{TEMPORARY_SUFFIX}")
     try:
-        with io.BufferedWriter(Draft(temporary, path), 1 << 18) as stream:
+        with io.BufferedWriter(UncachedDraft(temporary, path), 1 << 18) as stream:
             yield stream
-        with _naming(path):
+        with naming(path):
             os.replace(temporary, path)
     finally:
         remove(temporary)
