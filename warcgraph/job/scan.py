@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter, itemgetter
 from typing import NamedTuple, cast
 
 import xxhash
@@ -59,19 +60,15 @@ class _Capture(NamedTuple):
     response: Response
 
 
-class _Step(NamedTuple):
+@dataclass(slots=True)
+class _Step:
     """A record or a damaged range, with what has been found out so far."""
 
     item: warc.Record | warc.Damage
+    size: int
+    """About the bytes that it holds. A small record can decode to a large body, and that give large extracts."""
     capture: _Capture | None = None
     page: PageFacts | None = None
-
-    def size(self) -> int:
-        """About the bytes that it holds. A small record can decode to a large body, and that give large extracts."""
-        stored = self.item.memory_size if isinstance(self.item, warc.Record) else 0
-        decoded = self.capture.body.length if self.capture else 0
-        found = (*self.page.columns.values(), *(value for _, _, value in self.page.extracts)) if self.page else ()
-        return max(stored, decoded, sum([len(text or "") + _BYTES_FOR_A_VALUE for text in found]))
 
 
 class InputScan:
@@ -87,9 +84,10 @@ class InputScan:
 
     def run(self, reader: warc.RangeReader, on_progress: Callable[[int], None]) -> None:
         """`on_progress` gets the offset up to which the input has been read."""
-        steps = in_bursts(map(_Step, reader), _Step.size)
+        size_of = attrgetter("size")
+        steps = in_bursts(map(_first_step, reader), size_of)
         for take in (self._open, self._parse):
-            steps = in_bursts(map(take, steps), _Step.size)
+            steps = in_bursts(map(take, steps), size_of)
         for _ in map(self._stage, steps):  # A variable would keep a page alive while the next is read.
             on_progress(reader.position)
 
@@ -108,8 +106,8 @@ class InputScan:
             if record.type == "resource" and not self._tools.parser.wants_body(url, payload.content_type, body.head):
                 return step  # A resource is a page only if a parser reads it.
             if is_admitted:
-                response = response_of(url, payload, body)
-                return _Step(record, _Capture(record, page_id, record_id, target_uri, date, body, response))
+                capture = _Capture(record, page_id, record_id, target_uri, date, body, response_of(url, payload, body))
+                return _Step(record, max(step.size, body.length), capture)
         self._staging.counts["pages_outside_limits"] += 1
         if record.type == "revisit" and self._settings.duplicates == "revisit":
             self._staging.add_reference(_referred_capture(record))
@@ -131,7 +129,7 @@ class InputScan:
             self._pulse.leave_page()
         for links in written:
             self._staging.add_links(LinkingPage(capture.page_id, page.url, page.host, capture.date, place), links)
-        return _Step(step.item, capture, page)
+        return _Step(step.item, max(step.size, _size_of_findings(page)), capture, page)
 
     def _stage(self, step: _Step) -> None:
         record, staging = step.item, self._staging
@@ -186,6 +184,15 @@ class InputScan:
             staging.extracts.add((capture.page_id, page.url, watcher, field, value), len(value or ""))
         for reason, message in page.problems:
             staging.add_error(self._source, record.offset, capture.target_uri, reason, message)
+
+
+def _first_step(item: warc.Record | warc.Damage) -> _Step:
+    return _Step(item, item.memory_size if isinstance(item, warc.Record) else 0)
+
+
+def _size_of_findings(page: PageFacts) -> int:
+    values = [*page.columns.values(), *map(itemgetter(2), page.extracts)]
+    return _BYTES_FOR_A_VALUE * len(values) + sum(map(len, filter(None, values)))
 
 
 def _referred_capture(revisit: warc.Record) -> str:
