@@ -64,15 +64,15 @@ def _addresses(document: Document) -> list[str]:
             parts.append(f"\0{element.attr('value')}")
     for element in embedding:
         parts.append("\0")
-        for name in _address_attributes(" ".join(element.attrs.keys())):
+        for name in sorted(filter(_is_address, element.attrs)):
             parts.append(name)
             parts.append((element.attr(name) or "").strip())
     return parts
 
 
 @functools.lru_cache(maxsize=256)
-def _address_attributes(names: str) -> list[str]:
-    return sorted(filter(_ADDRESS.fullmatch, names.split(" ")))
+def _is_address(attribute: str) -> bool:
+    return bool(_ADDRESS.fullmatch(attribute))
 
 
 def _has_visible_text(document: Document) -> bool:
