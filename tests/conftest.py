@@ -1,11 +1,11 @@
 import os
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from tests.places import SHARED, WARCGRAPH
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -16,8 +16,6 @@ os.environ.update(NO_GCE_CHECK="true", AWS_EC2_METADATA_DISABLED="true")
 # A shell's background job ignores Ctrl-C, and the commands under test would inherit that.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
-
-SHARED = Path(__file__).resolve().parents[2] / "shared"
 
 
 @pytest.fixture(scope="session")
@@ -33,7 +31,7 @@ def cli():
     """Runs the installed command, and checks its exit code unless `expect` is None."""
 
     def run(*arguments, expect=0, text=True, **options):
-        command = [Path(sys.executable).with_name("warcgraph"), *map(str, arguments)]
+        command = [WARCGRAPH, *map(str, arguments)]
         done = subprocess.run(command, capture_output=True, text=text, timeout=300, **options)
         assert expect in (None, done.returncode), done.stderr
         return done

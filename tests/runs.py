@@ -1,6 +1,7 @@
 """Reading a finished run back, with libraries other than the code under test."""
 
 import gzip
+import json
 import zlib
 
 import pyarrow.parquet as pq
@@ -20,6 +21,18 @@ def contents(folder):
     """Every row and every WARC byte."""
     archives = {path.name: gzip.decompress(path.read_bytes()) for path in folder.glob("warc/*")}
     return {table: rows(folder, table) for table in TABLES} | archives
+
+
+def unordered_contents(folder):
+    """The counts, each table's rows sorted, and the archives and damage as stored: what any runner must agree on."""
+    manifest = json.loads((folder / "manifest.json").read_text())
+    paths = [entry["path"] for entry in manifest["files"]]
+    tables = {path.partition("/")[0] for path in paths if path.endswith(".parquet")}
+    return (
+        {"counts": manifest["counts"]}
+        | {table: sorted(rows(folder, table), key=repr) for table in tables}
+        | {path: (folder / path).read_bytes() for path in paths if path.startswith(("warc/", "damaged/"))}
+    )
 
 
 def members(path):

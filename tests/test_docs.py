@@ -14,10 +14,10 @@ import pytest
 
 from pipeline.arguments import OPTIONS, flag_of
 from pipeline.beam_options import BeamOptions
+from tests.places import CHECKOUT, EXAMPLES
 from warcgraph.tables import SCHEMAS
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 FILE_NAME = re.compile(r"(?:#|<!--) ([\w./-]+\.\w+)(?: -->)?\n")
 
 
@@ -48,7 +48,7 @@ def site():
 @pytest.fixture(scope="module")
 def checkout(tmp_path_factory, cli):
     folder = tmp_path_factory.mktemp("docs")
-    shutil.copytree(ROOT / "examples", folder / "examples")
+    shutil.copytree(EXAMPLES, folder / "examples")
     cli("run", "examples/crawl", "-o", "out", cwd=folder)
     return folder
 
@@ -91,7 +91,7 @@ def test_samples_run(page, checkout, site, tmp_path, monkeypatch):
         elif language == "sql":
             assert duckdb.connect().execute(code).fetchall(), code
         elif language == "toml":  # An excerpt of an example that has a test of its own.
-            assert any(code in path.read_text() for path in ROOT.glob("examples/**/*.toml")), code
+            assert any(code in path.read_text() for path in EXAMPLES.glob("**/*.toml")), code
         elif language == "bash":
             check_without_running(code)
         else:
@@ -106,7 +106,7 @@ def test_links_lead_to_files(page):
 
 def test_the_data_model_gives_each_tables_columns():
     documented = {}
-    for section in (ROOT / "docs/data-model.md").read_text().split("\n## "):
+    for section in (CHECKOUT / "docs/data-model.md").read_text().split("\n## "):
         columns = re.findall(r"^\| `(\w+)` \| (string|bool|timestamp|int32|int64|double) \|", section, re.MULTILINE)
         documented |= dict.fromkeys(section.partition("\n")[0].split(", "), columns) if columns else {}
     actual = {table: [(f.name, str(f.type).partition("[")[0]) for f in schema] for table, schema in SCHEMAS.items()}
@@ -114,5 +114,5 @@ def test_the_data_model_gives_each_tables_columns():
 
 
 def test_the_manual_gives_each_option():
-    documented = re.findall(r"^\| `(--[\w-]+)", (ROOT / "docs/running.md").read_text(), re.MULTILINE)
+    documented = re.findall(r"^\| `(--[\w-]+)", (CHECKOUT / "docs/running.md").read_text(), re.MULTILINE)
     assert set(documented) == {flag_of(name) for name in OPTIONS if name not in ("inputs", "output")} | {"--config"}

@@ -10,21 +10,20 @@ import pytest
 
 from pipeline import run
 from tests.graph.runs import query
+from tests.places import CHECKOUT, EXAMPLE_CRAWL, SCRIPTS
 from warcgraph.settings import Settings
 
-ROOT = Path(__file__).parents[2]
-CRAWL = ROOT / "examples" / "crawl"
 RECIPES = {
     section.partition("\n")[0]: re.findall(r"```(?:sql|text)\n(.*?)```", section, re.DOTALL)
-    for section in (ROOT / "docs" / "recipes.md").read_text("utf-8").split("\n## ")[1:]
+    for section in (CHECKOUT / "docs" / "recipes.md").read_text("utf-8").split("\n## ")[1:]
 }
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("recipes")
-    run([CRAWL], folder / "out", Settings())
-    run([CRAWL], folder / "with-text", Settings(text=True, cross_authority=True, no_warc=True))
+    run([EXAMPLE_CRAWL], folder / "out")
+    run([EXAMPLE_CRAWL], folder / "with-text", Settings(text=True, cross_authority=True, no_warc=True))
     return folder
 
 
@@ -35,9 +34,9 @@ def answer(folder, monkeypatch):
 
 
 def test_the_shipped_crawl_is_what_its_script_writes(tmp_path):
-    runpy.run_path(ROOT / "scripts" / "make_example_crawl.py")["main"](tmp_path)
+    runpy.run_path(SCRIPTS / "make_example_crawl.py")["main"](tmp_path)
     written, shipped = (
-        {path.name: gzip.decompress(path.read_bytes()) for path in each.iterdir()} for each in (tmp_path, CRAWL)
+        {path.name: gzip.decompress(path.read_bytes()) for path in each.iterdir()} for each in (tmp_path, EXAMPLE_CRAWL)
     )
     assert written == shipped
 
@@ -90,7 +89,7 @@ def test_redirect_chains(answer):
 
 def test_image_and_alt_pairs(answer):
     pairs = answer("Image and alt pairs")
-    assert len(pairs) == sum(gzip.decompress(path.read_bytes()).count(b"<img ") for path in CRAWL.iterdir())
+    assert len(pairs) == sum(gzip.decompress(path.read_bytes()).count(b"<img ") for path in EXAMPLE_CRAWL.iterdir())
     assert all(alt == f"A drawing of the {Path(image).stem}" for image, alt in pairs)
 
 

@@ -1,11 +1,11 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.places import WARCGRAPH
 from tests.warcs import record, response, write_warc
 from warcgraph.job.bursts import in_bursts
 
@@ -26,7 +26,7 @@ def test_items_keep_their_order_and_few_bytes_are_drawn_ahead(sizes):
 
 
 def peak_megabytes(tmp_path, archive, *options):
-    command = [Path(sys.executable).with_name("warcgraph"), "run", archive, "-o", tmp_path / archive.stem, *options]
+    command = [WARCGRAPH, "run", archive, "-o", tmp_path / archive.stem, *options]
     # In a small process of its own: a command's peak starts from that of the process that starts it.
     measure = "import resource as r, subprocess, sys; subprocess.check_call(sys.argv[1:]); print(r.getrusage(-1)[2])"
     return int(subprocess.check_output([sys.executable, "-c", measure, *command])) / 1000

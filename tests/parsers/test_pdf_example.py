@@ -3,15 +3,15 @@ import os
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
-import pyarrow.parquet as pq
 from pypdf import PdfWriter
 from pypdf.annotations import Link
 
+from tests.places import EXAMPLES
+from tests.runs import rows
 from tests.warcs import response, write_warc
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "pdf-parser"
+EXAMPLE = EXAMPLES / "pdf-parser"
 
 
 def pdf(target):
@@ -36,9 +36,9 @@ def test_the_installed_example_runs_in_worker_processes(cli, tmp_path):
     environment = os.environ | {"PYTHONPATH": str(site)}
     options = ("--workers", 2, "--text-processor", "process_id:parsed_in")
     cli("run", tmp_path / "in", "-o", out := tmp_path / "out", *options, env=environment)
-    assert sorted(pq.read_table(out / "links")["dst"].to_pylist()) == ["http://h.test/cited/0", "http://h.test/cited/1"]
-    assert pq.read_table(out / "errors")["reason"].to_pylist() == ["parse_failed"] * 2
-    parsed = [page for page in pq.read_table(out / "pages").to_pylist() if page["parser"] == "pdf"]
+    assert sorted(link["dst"] for link in rows(out, "links")) == ["http://h.test/cited/0", "http://h.test/cited/1"]
+    assert [error["reason"] for error in rows(out, "errors")] == ["parse_failed"] * 2
+    parsed = [page for page in rows(out, "pages") if page["parser"] == "pdf"]
     assert [page["title"] for page in parsed] == ["A paper"] * 2
     # The command is this process's child, and the workers are not.
     assert all(int(page["parsed_in"].split()[1]) != os.getpid() for page in parsed)

@@ -14,6 +14,7 @@ import pytest
 
 from pipeline import run
 from pipeline.cli import main
+from tests.places import WARCGRAPH
 from tests.runs import contents, files, members, rows
 from tests.warcs import response, write_warc
 from warcgraph import workers
@@ -67,7 +68,7 @@ def out(crawl, tmp_path, monkeypatch):
 def waiting_run(out):
     """A run whose worker waits at a page of the last file, after all other parts are parsed."""
     Path("fault-d1").write_text("wait")
-    command = [Path(sys.executable).with_name("warcgraph"), *COMMAND, out]
+    command = [WARCGRAPH, *COMMAND, out]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
             wait_until(lambda: Path("waiting").exists() and len(list(out.glob("_work/part-*.json"))) == 3)

@@ -2,7 +2,7 @@ import json
 import re
 
 from pipeline import flex
-from tests.scripts.launching import EXAMPLE, SCRIPTS
+from tests.places import EXAMPLE_CRAWL, SCRIPTS
 
 
 def test_the_published_metadata_follows_the_options():
@@ -19,7 +19,7 @@ def test_choices_are_checked_before_a_launcher_starts():
 def test_parameters_become_a_runs_settings(tmp_path, monkeypatch):
     monkeypatch.setattr("signal.signal", lambda *_: None)
     parameters = {
-        "inputs": ", ".join(map(str, sorted(EXAMPLE.glob("*.gz"))[:2])),
+        "inputs": ", ".join(map(str, sorted(EXAMPLE_CRAWL.glob("*.gz"))[:2])),
         "output": tmp_path,
         "no_warc": "true",
         "keep_nofollow": "false",

@@ -3,12 +3,12 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 from warcio import ArchiveIterator
 
+from tests.places import WARCIO
 from tests.runs import contents, members, rows
 
 
@@ -61,4 +61,4 @@ def test_every_record_is_in_the_output_unchanged_and_warcio_accepts_it(crawl):
         before = list(members(archive))
         known = set(before)
         assert [member for member in members(crawl / "out/warc" / archive.name) if member in known] == before
-    subprocess.run([Path(sys.executable).with_name("warcio"), "check", *(crawl / "out/warc").iterdir()], check=True)
+    subprocess.run([WARCIO, "check", *(crawl / "out/warc").iterdir()], check=True)

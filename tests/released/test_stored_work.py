@@ -11,11 +11,10 @@ from pathlib import Path
 import pytest
 
 from pipeline import run
+from tests.places import EXAMPLE_CRAWL
 from tests.runs import contents, rows
 from tests.warcs import response, write_warc
 from warcgraph import Settings, warc
-
-CRAWL = Path(__file__).parents[2] / "examples/crawl"
 
 
 @pytest.fixture
@@ -31,7 +30,7 @@ def responses(path):
 
 
 def test_a_new_run_gives_the_stored_rows_and_records(stored):
-    run(CRAWL, stored / "new")
+    run(EXAMPLE_CRAWL, stored / "new")
     old, new = contents(stored / "finished"), contents(stored / "new")
     for page in (*old["pages"], *new["pages"]):
         page["source_file"] = Path(page["source_file"]).name
@@ -51,7 +50,7 @@ def test_a_stored_run_answers_questions(stored, cli):
 
 
 def test_the_pages_of_a_stored_run_count_as_originals(stored):
-    url, body = next(each for each in responses(CRAWL / "crawl-1.warc.gz") if b"<a " in each[1])
+    url, body = next(each for each in responses(EXAMPLE_CRAWL / "crawl-1.warc.gz") if b"<a " in each[1])
     later = write_warc(stored / "later.warc.gz", response(url, body + b"<!-- again -->"))
     run(later, stored / "new", Settings(seen=stored / "finished"))
     [copy] = rows(stored / "new", "pages")
@@ -60,6 +59,6 @@ def test_the_pages_of_a_stored_run_count_as_originals(stored):
 
 def test_a_stored_crawl_goes_on(stored, cli):
     before = responses(stored / "site.warc.gz")
-    cli("crawl", "https://news.example/", "--archive", CRAWL, "--max-pages", 5, "-o", stored / "site.warc.gz")
+    cli("crawl", "https://news.example/", "--archive", EXAMPLE_CRAWL, "--max-pages", 5, "-o", stored / "site.warc.gz")
     after = responses(stored / "site.warc.gz")
     assert (len(before), len(dict(after)), after[:3]) == (3, 5, before)

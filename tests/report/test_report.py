@@ -3,7 +3,6 @@ import json
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import lxml.html
 import pytest
@@ -11,9 +10,9 @@ from PIL import Image
 
 from pipeline import run
 from tests.graph.runs import make_run, page, random_pages
+from tests.places import EXAMPLE_CRAWL
 from warcgraph.folder import RunFolder
 from warcgraph.report import facts, render_report
-from warcgraph.settings import Settings
 
 MARKUP = "\"'></td></svg></style><script>document.title='ran'</script><img src=x>"
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -23,7 +22,7 @@ needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on PATH
 @pytest.fixture(scope="module")
 def example(tmp_path_factory):
     root = tmp_path_factory.mktemp("example")
-    run([Path(__file__).parents[2] / "examples" / "crawl"], root, Settings())
+    run(EXAMPLE_CRAWL, root)
     return root
 
 

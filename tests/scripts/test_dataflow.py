@@ -10,7 +10,8 @@ from importlib.util import find_spec
 
 import pytest
 
-from tests.scripts.launching import SCRIPTS, launch
+from tests.places import SCRIPTS
+from tests.scripts.launching import launch
 from tests.storage.servers import serving
 from warcgraph import storage
 

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.scripts.launching import CHECKOUT, EXAMPLE, SCRIPTS, contents, launch
+from tests.places import CHECKOUT, EXAMPLE_CRAWL, SCRIPTS
+from tests.runs import unordered_contents
+from tests.scripts.launching import launch
 from tests.storage.servers import free_port
 from tests.warcs import gzipped, response, write_warc
 
@@ -79,7 +81,7 @@ def private_network():
 def project(tmp_path_factory):
     """A user's folder: archives, one of them large enough to be split and one damaged; a plugin; a local run."""
     folder = tmp_path_factory.mktemp("a project")
-    shutil.copytree(EXAMPLE, folder / "crawl")
+    shutil.copytree(EXAMPLE_CRAWL, folder / "crawl")
     noise = [random.Random(number).randbytes(20_000).hex() for number in range(300)]
     pages = (
         response(f"http://s{number % 5}.test/{number}", f"<!--{each}--><a href=//www.s{number % 7}.test>{number % 50}")
@@ -100,7 +102,7 @@ def run_and_compare(project, tmp_path, *command):
     variables = {"WARCGRAPH": "", "WARCGRAPH_FLINK_DIR": SETUP, "WORKER_LOG": workers, "TMPDIR": tmp_path}
     launch(*command, *arguments, cwd=project, expect=3, **variables)
 
-    found, expected = contents(tmp_path / "out"), contents(project / "local")
+    found, expected = unordered_contents(tmp_path / "out"), unordered_contents(project / "local")
     assert found == expected
     assert any(page["is_duplicate"] and page["words"] for page in found["pages"])
     assert "http://s1.test/" in {link["dst"] for link in found["links"]}

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from tests.scripts.launching import CHECKOUT, SCRIPTS, launch
+from tests.places import CHECKOUT, SCRIPTS
+from tests.scripts.launching import launch
 
 NAMES = ["run-local.sh", "run-flink.sh", "run-dataflow.sh", "setup-flink.sh"]
 

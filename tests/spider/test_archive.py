@@ -6,11 +6,11 @@ import sqlite3
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 from warcio import ArchiveIterator
 
+from tests.places import WARCIO
 from warcgraph.errors import UsageError
 from warcgraph.spider import Spider, UrlRepository
 
@@ -50,7 +50,7 @@ def test_warcio_reads_what_was_sent(serve, tmp_path, name):
     Spider(delay=0).crawl(site.url, output=tmp_path / name).run()
     assert read(tmp_path / name)[1:] == [("response", f"{site.url}/", b"whole"), ("request", f"{site.url}/", b"")]
     assert (tmp_path / name).read_bytes().startswith(b"WARC/") == (name == "a.warc")
-    subprocess.run([Path(sys.executable).with_name("warcio"), "check", tmp_path / name], check=True)
+    subprocess.run([WARCIO, "check", tmp_path / name], check=True)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])

@@ -3,10 +3,10 @@ import gzip
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.places import EXAMPLES
 from tests.warcs import record, response, write_warc
 from warcgraph.errors import UsageError
 from warcgraph.spider import ArchiveVisitor, Request, SiteVisitor, Spider, UrlRepository
@@ -209,7 +209,7 @@ def test_a_mistake_is_refused_before_any_request(make, message):
 
 
 def test_the_forum_example_prints_every_title_in_15_lines(forum):
-    example = Path(__file__).parents[2] / "examples/forum_titles.py"
+    example = EXAMPLES / "forum_titles.py"
     assert subprocess.check_output([sys.executable, example, forum.url], text=True).splitlines() == QUESTIONS
     assert len(example.read_text().splitlines()) <= 15
     assert "/q" not in forum.paths

@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from tests.scripts.launching import contents
+from tests.runs import unordered_contents
 from tests.warcs import gzipped, response
 from warcgraph import storage
 
@@ -35,7 +35,7 @@ def expected(archives, cli, tmp_path_factory):
 
 
 def placeless(folder):
-    found = contents(folder)
+    found = unordered_contents(folder)
     for page in found["pages"]:
         page["source_file"] = storage.base_name(page["source_file"])
     return found
@@ -79,7 +79,7 @@ def test_a_list_of_paths_on_a_shaky_server_equals_a_local_run_and_shows_no_secre
     assert all(path.endswith(f"?token={SECRET}") for path, _ in site.requests if "crawl-data" in path)
     manifest = json.loads((tmp_path / "manifest.json").read_text())
     assert manifest["inputs"][0]["path"] == f"{site.url}/crawl-data/large.warc.gz"
-    shown = [done.stderr, manifest, (tmp_path / "report.html").read_text(), contents(tmp_path)]
+    shown = [done.stderr, manifest, (tmp_path / "report.html").read_text(), unordered_contents(tmp_path)]
     assert SECRET not in repr(shown)
 
 

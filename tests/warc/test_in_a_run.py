@@ -12,10 +12,10 @@ import time
 import urllib.request
 from collections import Counter
 
-import pyarrow.parquet as pq
 import pytest
 
 from pipeline import run
+from tests.runs import rows
 from tests.warc.archives import CONTAINERS, counts_by_other_readers, holder_of, pages, read, serialized
 from tests.warcs import gzipped, response, write_warc
 from warcgraph import warc
@@ -27,10 +27,6 @@ COPIES = [
     response("http://site.test/other", "<p>other"),
     response("http://site.test/copy", BODY, date="2026-02-01T00:00:00Z"),
 ]
-
-
-def table(folder, name):
-    return pq.read_table(folder / name).to_pylist()
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +49,7 @@ def test_every_real_archive_gives_its_records_or_an_error_row(shared, cli, tmp_p
     assert "Traceback" not in cli("run", *known, "-o", out, expect=3).stderr
     inputs = json.loads((out / "manifest.json").read_text())["inputs"]
     assert {each["path"] for each in inputs} == set(known)
-    with_errors = {row["source_file"] for row in table(out, "errors")}
+    with_errors = {row["source_file"] for row in rows(out, "errors")}
     for each in inputs:
         row, data = known[each["path"]], (out / each["warc_file"]).read_bytes()
         records, damage = read(data)
@@ -65,18 +61,18 @@ def test_every_real_archive_gives_its_records_or_an_error_row(shared, cli, tmp_p
 
 def test_a_page_past_the_parse_limit_is_listed_and_still_copied(tmp_path):
     bomb = response("http://site.test/", gzip.compress(b"<p> " * (17 << 20), 1), http={"Content-Encoding": "gzip"})
-    run([write_warc(tmp_path / "a.warc.gz", bomb)], tmp_path / "out", Settings())
-    assert [row["reason"] for row in table(tmp_path / "out", "errors")] == ["too_large"]
+    run([write_warc(tmp_path / "a.warc.gz", bomb)], tmp_path / "out")
+    assert [row["reason"] for row in rows(tmp_path / "out", "errors")] == ["too_large"]
     assert output_of(tmp_path / "out").startswith(gzipped(bomb))
 
 
 def test_damaged_ranges_are_listed_and_saved_as_found(tmp_path):
     first, last = gzipped(COPIES[0]), gzipped(COPIES[2])[:-30]
     (tmp_path / "a.warc.gz").write_bytes(first + b"garbage" + gzipped(COPIES[1]) + last)
-    run([tmp_path / "a.warc.gz"], tmp_path / "out", Settings())
-    assert [row["reason"] for row in table(tmp_path / "out", "errors")] == ["garbage", "cut_off"]
+    run([tmp_path / "a.warc.gz"], tmp_path / "out")
+    assert [row["reason"] for row in rows(tmp_path / "out", "errors")] == ["garbage", "cut_off"]
     saved = [path.read_bytes() for path in (tmp_path / "out" / "damaged").rglob("*") if path.is_file()]
-    assert (sorted(saved), len(table(tmp_path / "out", "pages"))) == (sorted([b"garbage", last]), 2)
+    assert (sorted(saved), len(rows(tmp_path / "out", "pages"))) == (sorted([b"garbage", last]), 2)
 
 
 @pytest.mark.parametrize("first", ["metadata", "headers"])
@@ -89,7 +85,7 @@ def test_a_run_on_its_own_output_stacks_nothing(tmp_path, first, second):
     assert gzip.decompress(data).count(b"Warcgraph-Annotation:") == 3
     assert Counter(each.type for each in read(data)[0])["metadata"] == (3 if second == "metadata" else 0)
     read_back = [(each.digest, each.is_duplicate) for each in warc.responses(io.BytesIO(data))]
-    assert read_back == [(row["digest"], row["is_duplicate"]) for row in table(tmp_path / "twice", "pages")]
+    assert read_back == [(row["digest"], row["is_duplicate"]) for row in rows(tmp_path / "twice", "pages")]
     assert [flag for _, flag in read_back] == [False, False, True]
 
 
@@ -97,14 +93,14 @@ def test_every_container_comes_out_with_its_records_unchanged(tmp_path):
     records = [*pages(4), holder_of(gzipped(*pages(3)))]
     for number, pack in enumerate(CONTAINERS.values()):
         (tmp_path / f"{number}[x].warc").write_bytes(pack(records))
-    run(sorted(tmp_path.iterdir()), tmp_path / "out", Settings())
+    run(sorted(tmp_path.iterdir()), tmp_path / "out")
     outputs = [read(path.read_bytes())[0] for path in (tmp_path / "out" / "warc").iterdir()]
     assert [serialized(r for r in each if not r.is_annotation) for each in outputs] == [records] * len(CONTAINERS)
 
 
 def test_cut_finds_a_runs_pages_and_a_revisits_body(cli, with_revisit):
     assert cli("cut", with_revisit, "--url", "http://SITE.test/other", text=False).stdout == COPIES[1]
-    copy = table(with_revisit, "pages")[2]["page_id"]
+    copy = rows(with_revisit, "pages")[2]["page_id"]
     assert cli("cut", with_revisit, "--page-id", copy, "--payload", text=False).stdout == BODY
 
 
