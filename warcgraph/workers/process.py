@@ -10,23 +10,22 @@ import socket
 import subprocess
 import sys
 import tempfile
-import threading
-import time
 import traceback
 from collections.abc import Callable
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, Pipe
 from typing import Any
 
 import cloudpickle
 
 from warcgraph.errors import WarcgraphError
+from warcgraph.workers.orphans import end_with_parent
 from warcgraph.workers.pulse import PULSE, PULSE_SIZE, PagePlace, Pulse
 
 _POLL_SECONDS = 0.25
 # Ctrl-C is the parent's to handle. The parent's sys.path lets the child find users' plugins.
 _BOOT = (
-    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[4:];"
-    "from warcgraph.workers.process import serve; serve(*map(int, sys.argv[1:4]))"
+    "import signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); sys.path[:] = sys.argv[5:];"
+    "from warcgraph.workers.process import serve; serve(*map(int, sys.argv[1:5]))"
 )
 _TUNING = {
     # Each process is one worker: thread pools of its own would only fight the other workers for cores.
@@ -54,10 +53,11 @@ class WorkerLost(WarcgraphError):
 class WorkerProcess:
     def __init__(self) -> None:
         ours, theirs = socket.socketpair()
-        with theirs, tempfile.TemporaryFile() as shared:
+        lifeline, self._lifeline = Pipe(duplex=False)
+        with theirs, lifeline, tempfile.TemporaryFile() as shared:
             os.write(shared.fileno(), bytes(PULSE_SIZE))  # On a full disk, a mapped hole would end us with SIGBUS.
             self.pulse = Pulse(mmap.mmap(shared.fileno(), PULSE_SIZE))
-            passed = (theirs.fileno(), shared.fileno())
+            passed = (theirs.fileno(), shared.fileno(), lifeline.fileno())
             numbers = map(str, (*passed, os.getpid()))
             command = [sys.executable, "-P", "-c", _BOOT, *numbers, *map(os.path.abspath, sys.path)]
             self._process = subprocess.Popen(
@@ -101,9 +101,9 @@ def _describe_exit(code: int) -> str:
     return f"was ended by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with code {code}"
 
 
-def serve(socket_descriptor: int, pulse_descriptor: int, parent: int) -> None:
+def serve(socket_descriptor: int, pulse_descriptor: int, lifeline: int, parent: int) -> None:
     """The child's main function. It is told its parent, which may be gone by now with a call still waiting."""
-    threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
+    end_with_parent(parent, lifeline)
     PULSE.set(Pulse(mmap.mmap(pulse_descriptor, PULSE_SIZE)))
     connection = Connection(socket_descriptor)
     gc.disable()
@@ -129,9 +129,3 @@ def _answer(request: bytes) -> bytes:
         answer = RuntimeError(f"in a worker process:\n{traceback.format_exc()}"), None
     sys.stdout.flush()  # What users' processors print would be lost when the process is killed.
     return bytes(cloudpickle.dumps(answer))
-
-
-def _exit_with_parent(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(_POLL_SECONDS)
-    os._exit(1)
