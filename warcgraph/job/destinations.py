@@ -26,8 +26,11 @@ class Targets:
 
 def destinations(targets: Targets, rules: LinkRules, left_out: Counter[str]) -> tuple[pa.Array, NDArray[np.bool_]]:
     """The `dst` of the rows that are kept, and which rows those are. The others are counted in `left_out`."""
-    urls = _with_roots(targets)
-    unsettled = np.flatnonzero(targets.is_unwanted | ~_are_settled(urls, rules))
+    if rules.settled_pattern is None:
+        urls, unsettled = targets.written, np.arange(len(targets.written))
+    else:
+        urls = _with_roots(targets)
+        unsettled = np.flatnonzero(targets.is_unwanted | ~_are_settled(urls, rules.settled_pattern))
     judged = _judge(targets, unsettled, rules, left_out)
     is_kept = np.ones(len(urls), bool)
     is_kept[unsettled] = np.asarray(pc.not_equal(judged, ""))
@@ -43,10 +46,8 @@ def _with_roots(targets: Targets) -> pa.Array:
     return pc.binary_join_element_wise(prefixes.take(3 * targets.page_of_row + slashes), targets.written, "")
 
 
-def _are_settled(urls: pa.Array, rules: LinkRules) -> NDArray[np.bool_]:
-    if rules.settled_pattern is None:
-        return np.zeros(len(urls), bool)
-    matches = pc.match_substring_regex(urls.view(pa.binary()), rules.settled_pattern)
+def _are_settled(urls: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    matches = pc.match_substring_regex(urls.view(pa.binary()), pattern)
     return np.asarray(pc.and_(matches, pc.less(pc.binary_length(urls), LONGEST_AUTHORITY)))
 
 

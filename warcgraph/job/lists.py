@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from warcgraph import storage
 from warcgraph.errors import UsageError
 from warcgraph.options import absolute
+from warcgraph.warc.compression import GZIP
 
 _LARGEST_LIST = 256 << 20
 
@@ -24,7 +25,7 @@ class PathList:
     def read(cls, path: str) -> "PathList":
         try:
             with storage.open_file(path) as stream:
-                stream = gzip.GzipFile(fileobj=stream) if stream.peek(2)[:2] == b"\x1f\x8b" else stream  # type: ignore[attr-defined,assignment]
+                stream = gzip.GzipFile(fileobj=stream) if stream.peek(3)[:3] == GZIP else stream  # type: ignore[attr-defined,assignment]
                 content = stream.read(_LARGEST_LIST + 1)
         except (OSError, EOFError, zlib.error) as error:
             cause = getattr(error, "strerror", None) or error
