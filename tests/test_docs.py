@@ -1,12 +1,10 @@
 """Every sample in the docs is run, and every table of columns or options is checked against the code."""
 
-import http.server
 import os
 import re
 import shutil
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import duckdb
@@ -14,35 +12,21 @@ import pytest
 
 from pipeline.arguments import OPTIONS, flag_of
 from pipeline.beam_options import BeamOptions
+from tests.loopback import serving
 from tests.places import CHECKOUT, EXAMPLES
+from tests.spider.sites import Site
 from warcgraph.tables import SCHEMAS
 
 PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 FILE_NAME = re.compile(r"(?:#|<!--) ([\w./-]+\.\w+)(?: -->)?\n")
 
 
-class Forum(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        page = {"/": '<a class="next" href="/2">next</a>', "/2": "", "/question": ""}.get(self.path)
-        body = f'<div class="qbody"><h2><a href="/question">Why {self.path}?</a></h2></div>{page}'.encode()
-        self.send_response(404 if page is None else 200)
-        self.send_header("Content-Type", "text/html")
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    do_POST = do_GET
-
-    def log_message(self, *_):
-        pass
-
-
 @pytest.fixture(scope="module")
-def site():
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Forum) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+def forum():
+    more = {"/": '<a class="next" href="/2">next</a>', "/2": "", "/question": ""}
+    question = '<div class="qbody"><h2><a href="/question">Why {}?</a></h2></div>'
+    with serving(Site({path: question.format(path) + more[path] for path in more})) as site:
+        yield site
 
 
 @pytest.fixture(scope="module")
@@ -76,12 +60,12 @@ def check_without_running(script):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_samples_run(page, checkout, site, tmp_path, monkeypatch):
+def test_samples_run(page, checkout, forum, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(checkout, tmp_path / "checkout"))
     if page.name == "README.md":
         shutil.rmtree("out")
     for language, code in blocks(page):
-        code = code.replace("https://example.org", site)
+        code = code.replace("https://example.org", forum.url)
         if named := language in ("toml", "xml", "python") and FILE_NAME.match(code):
             Path(named[1]).write_text(code)
         elif language == "sh":

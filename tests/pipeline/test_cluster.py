@@ -7,7 +7,6 @@ from apache_beam.options.pipeline_options import PipelineOptions
 
 from pipeline.cluster import check_paths, run_on_cluster
 from pipeline.cluster_workers import worker_pool
-from tests.storage.servers import site  # noqa: F401
 from warcgraph.errors import UsageError
 
 DATAFLOW = ["--runner=DataflowRunner", "--project=p", "--region=r", "--temp_location=gs://bucket/tmp", "--no_auth"]
@@ -46,7 +45,7 @@ def test_a_job_is_not_left_without_its_workers():
         options_of_job("--runner=FlinkRunner", "--no_wait_until_finish")
 
 
-def test_dataflow_is_not_sent_a_job_that_is_bound_to_fail(site, monkeypatch):  # noqa: F811
+def test_dataflow_is_not_sent_a_job_that_is_bound_to_fail(site, monkeypatch):
     pytest.importorskip("google.cloud.dataflow_v1beta3", reason="needs the dataflow extra")
     monkeypatch.setenv("STORAGE_EMULATOR_HOST", site.url)
     with pytest.raises(UsageError, match="--sdk_container_image"):

@@ -6,7 +6,6 @@ import resource
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from pipeline import run
 from pipeline.cli import main
 from tests.places import WARCGRAPH
 from tests.runs import contents, files, members, rows
+from tests.waiting import wait_until
 from tests.warcs import response, write_warc
 from warcgraph import workers
 from warcgraph.job import Job, commit
@@ -75,13 +75,6 @@ def waiting_run(out):
             yield process
         finally:
             process.kill()
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def visits():

@@ -5,14 +5,13 @@ import json
 import random
 import re
 import sys
-from http.server import BaseHTTPRequestHandler
 from importlib.util import find_spec
 
 import pytest
 
+from tests.loopback import QuietHandler, Server, serving
 from tests.places import SCRIPTS
 from tests.scripts.launching import launch
-from tests.storage.servers import serving
 from warcgraph import storage
 
 pytestmark = pytest.mark.skipif(
@@ -25,7 +24,7 @@ SETTINGS = {"GOOGLE_CLOUD_PROJECT": "a-project", "DATAFLOW_REGION": "us-east4", 
 BEAM = ("--runner=DataflowRunner", "--project=a-project", "--region=us-east4")
 
 
-class DataflowHandler(BaseHTTPRequestHandler):
+class DataflowHandler(QuietHandler):
     def do_POST(self):
         self.server.requests.append((self.path, self.rfile.read(int(self.headers["Content-Length"]))))
         self.do_GET()
@@ -34,20 +33,13 @@ class DataflowHandler(BaseHTTPRequestHandler):
         job = {"id": "job-1", "currentState": self.server.state if self.command == "GET" else "JOB_STATE_QUEUED"}
         message = {"id": "1", "time": "2026-01-01T00:00:00Z", "messageImportance": "JOB_MESSAGE_ERROR"}
         messages = {"jobMessages": [message | {"messageText": "Traceback:\n  ...\nOSError: no such input"}]}
-        body = json.dumps(messages if "/messages" in self.path else job).encode()
-        self.send_response(200)
-        self.send_header("Content-Length", str(len(body)))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
+        self.reply(200, json.dumps(messages if "/messages" in self.path else job).encode(), {})
 
 
 @pytest.fixture
 def service(tmp_path, monkeypatch):
     monkeypatch.setenv("CLOUDSDK_CONFIG", str(tmp_path))
-    with serving(DataflowHandler) as server:
+    with serving(Server(DataflowHandler)) as server:
         server.requests, server.state = [], "JOB_STATE_QUEUED"
         server.options = (f"--dataflow_endpoint=http://localhost:{server.server_port}", "--no_auth")
         yield server

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.loopback import free_port
 from tests.places import CHECKOUT, EXAMPLE_CRAWL, SCRIPTS
 from tests.runs import unordered_contents
 from tests.scripts.launching import launch
-from tests.storage.servers import free_port
 from tests.warcs import gzipped, response, write_warc
 
 SETUP = Path(os.environ.get("WARCGRAPH_FLINK_DIR") or CHECKOUT / ".flink").resolve()

@@ -7,26 +7,22 @@ import subprocess
 import sys
 import threading
 
+import httpx
 import pytest
 from warcio import ArchiveIterator
 
 from tests.places import WARCIO
+from tests.spider.sites import gzipped_in_chunks, links
+from tests.tools import tool, wayback
 from warcgraph.errors import UsageError
-from warcgraph.spider import Spider, UrlRepository
+from warcgraph.spider import Request, Spider, UrlRepository
 
 PATHS = ["/", *(f"/{number}" for number in range(8))]
 
 
 @pytest.fixture
 def site(serve):
-    return serve(dict.fromkeys(PATHS, "".join(f'<a href="{path}">link</a>' for path in PATHS)))
-
-
-@pytest.fixture
-def crawl(cli, tmp_path):
-    return lambda site, *options, **how: cli(
-        "crawl", site.url, "-o", "a.warc.gz", "--delay=0", *options, cwd=tmp_path, **how
-    )
+    return serve(dict.fromkeys(PATHS, links(*PATHS)))
 
 
 def read(path):
@@ -44,9 +40,7 @@ def assert_has_each_page_once(path, site):
 
 @pytest.mark.parametrize("name", ["a.warc.gz", "a.warc"])
 def test_warcio_reads_what_was_sent(serve, tmp_path, name):
-    body = gzip.compress(b"whole")
-    head = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: gzip\r\n\r\n"
-    site = serve({"/": [head, b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)]})
+    site = serve({"/": gzipped_in_chunks(b"whole")})
     Spider(delay=0).crawl(site.url, output=tmp_path / name).run()
     assert read(tmp_path / name)[1:] == [("response", f"{site.url}/", b"whole"), ("request", f"{site.url}/", b"")]
     assert (tmp_path / name).read_bytes().startswith(b"WARC/") == (name == "a.warc")
@@ -60,12 +54,12 @@ def test_the_same_command_resumes_after_a_kill(site, crawl, tmp_path, stop):
     command = [sys.executable, "-m", "pipeline", "crawl", site.url, "-o", "a.warc.gz", "--delay=0"]
     with subprocess.Popen(command, cwd=tmp_path) as process:
         assert reached.wait(60)
-        assert "another crawl" in crawl(site, expect=2).stderr
+        assert "another crawl" in crawl(site.url, expect=2).stderr
         process.send_signal(stop)
     released.set()
     assert len(read(tmp_path / "a.warc.gz")) == 11
 
-    assert "Resuming after 5 pages" in crawl(site).stderr
+    assert "Resuming after 5 pages" in crawl(site.url).stderr
     assert_has_each_page_once(tmp_path / "a.warc.gz", site)
     assert sorted(site.paths) == sorted([*PATHS, "/4"])
     assert [path.name for path in tmp_path.iterdir()] == ["a.warc.gz"]
@@ -86,27 +80,27 @@ os.fsync = die
 main(["crawl", "{site.url}", "-o", "a.warc.gz", "--delay=0"])
 """
     assert subprocess.run([sys.executable, "-c", dying], cwd=tmp_path).returncode == 9
-    crawl(site)
+    crawl(site.url)
     assert_has_each_page_once(tmp_path / "a.warc.gz", site)
 
 
 def test_a_crawl_goes_on_past_a_raised_limit_and_tries_failures_again(site, crawl, tmp_path):
     page, site.pages["/7"] = site.pages["/7"], [b""]
-    assert "3 pages in a.warc.gz, 6 still queued at --max-pages" in crawl(site, "--max-pages=3").stderr
-    assert "8 pages in a.warc.gz, 1 failed" in crawl(site).stderr
+    assert "3 pages in a.warc.gz, 6 still queued at --max-pages" in crawl(site.url, "--max-pages=3").stderr
+    assert "8 pages in a.warc.gz, 1 failed" in crawl(site.url).stderr
     site.pages["/7"] = page
-    crawl(site)
+    crawl(site.url)
     assert_has_each_page_once(tmp_path / "a.warc.gz", site)
 
 
 def test_an_archive_is_replaced_only_on_request(site, serve, crawl, tmp_path):
     archive = tmp_path / "a.warc.gz"
     archive.write_bytes(b"precious")
-    assert "--overwrite" in crawl(site, expect=2).stderr
+    assert "--overwrite" in crawl(site.url, expect=2).stderr
     assert (site.seen, list(tmp_path.iterdir())) == ([], [archive])
-    assert "no page was fetched" in crawl(serve({"/robots.txt": (500, {}, "")}), "--overwrite", expect=1).stderr
+    assert "no page was fetched" in crawl(serve({"/robots.txt": (500, {}, "")}).url, "--overwrite", expect=1).stderr
     assert archive.read_bytes() == b"precious"
-    crawl(site, "--overwrite")
+    crawl(site.url, "--overwrite")
     assert_has_each_page_once(archive, site)
 
 
@@ -121,9 +115,9 @@ def test_an_archive_that_changed_since_is_left_alone(site, tmp_path, change):
 
 
 def test_another_crawl_is_not_taken_for_the_unfinished_one(site, serve, crawl):
-    crawl(site, "--max-pages=1")
-    assert "differs in its start URLs" in crawl(serve({}), expect=2).stderr
-    assert "Resuming" in crawl(site).stderr
+    crawl(site.url, "--max-pages=1")
+    assert "differs in its start URLs" in crawl(serve({}).url, expect=2).stderr
+    assert "Resuming" in crawl(site.url).stderr
 
 
 def test_another_database_is_not_taken_for_the_state(tmp_path):
@@ -140,9 +134,32 @@ def test_the_command_prints_extracts_live_and_offline(forum, cli, crawl, tmp_pat
         fields = { title = "h2 > a" }
         follow = "a.next" """)
     options = ["--config=watch.toml", "--no-links", "--post=page=", "--param=a=b=c"]
-    live = crawl(forum, *options).stdout
+    live = crawl(forum.url, *options).stdout
     assert [json.loads(line)["value"] for line in live.splitlines()] == ["Question 1", "Question 2", "Question 3"]
     assert [seen.form for seen in forum.seen[1:]] == [{}, {"a": "b=c"}, {"a": "b=c"}]
     assert cli("crawl", forum.url, "-o", "b.warc.gz", "--archive=a.warc.gz", *options, cwd=tmp_path).stdout == live
     assert read(tmp_path / "b.warc.gz") == read(tmp_path / "a.warc.gz")
     assert len(forum.seen) == 4
+
+
+def test_pywb_replays_chunked_compressed_redirected_and_posted_pages(serve, tmp_path):
+    site = serve(
+        {
+            "/packed": gzipped_in_chunks(b"packed"),
+            "/old": (302, {"Location": "/new"}, ""),
+            "/new": "moved here",
+            "/search": lambda seen: f"page {seen.form['page']}",
+        }
+    )
+    posts = [Request(f"{site.url}/search", {"page": number}, "POST") for number in (1, 2)]
+    Spider(delay=0).crawl(f"{site.url}/packed", f"{site.url}/old", *posts, output=tmp_path / "a.warc.gz").run()
+    site.seen.clear()
+    for arguments in (["init", "site"], ["add", "site", "a.warc.gz"]):
+        subprocess.run([tool("pywb", "wb-manager"), *arguments], cwd=tmp_path, check=True)
+    with wayback(tmp_path) as pywb, httpx.Client(trust_env=False, timeout=60) as client:
+        archived = f"{pywb}/site/2mp_/{site.url}"
+        assert client.get(f"{archived}/packed").text == "packed"
+        assert "moved here" in client.get(f"{archived}/old", follow_redirects=True).text
+        for number in (1, 2):
+            assert f"page {number}" in client.post(f"{archived}/search", data={"page": number}).text
+    assert site.seen == []

@@ -1,61 +1,9 @@
-import contextlib
-import gzip
 import json
-import socket
-import subprocess
-import time
 
-import httpx
 import pytest
 
-from tests.warc.conftest import tool  # noqa: F401
 from warcgraph.errors import UsageError
-from warcgraph.spider import Request, SiteVisitor, Spider, UrlRepository
-
-
-@pytest.fixture
-def crawl(cli, tmp_path):
-    return lambda url, *options, **how: cli("crawl", url, "-o", "a.warc.gz", "--delay=0", *options, cwd=tmp_path, **how)
-
-
-@contextlib.contextmanager
-def serving(wayback, folder):
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    with subprocess.Popen([wayback, "--bind", "127.0.0.1", "--port", str(port)], cwd=folder) as server:
-        try:
-            while server.poll() is None:
-                with contextlib.suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-                    break
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
-
-
-def test_pywb_replays_chunked_compressed_redirected_and_posted_pages(serve, tool, tmp_path):  # noqa: F811
-    body = gzip.compress(b"packed")
-    head = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\nContent-Encoding: gzip\r\n\r\n"
-    site = serve(
-        {
-            "/packed": [head, b"%x\r\n%b\r\n0\r\n\r\n" % (len(body), body)],
-            "/old": (302, {"Location": "/new"}, ""),
-            "/new": "moved here",
-            "/search": lambda seen: f"page {seen.form['page']}",
-        }
-    )
-    posts = [Request(f"{site.url}/search", {"page": number}, "POST") for number in (1, 2)]
-    Spider(delay=0).crawl(f"{site.url}/packed", f"{site.url}/old", *posts, output=tmp_path / "a.warc.gz").run()
-    site.seen.clear()
-    for arguments in (["init", "site"], ["add", "site", "a.warc.gz"]):
-        subprocess.run([tool("pywb", "wb-manager"), *arguments], cwd=tmp_path, check=True)
-    with serving(tool("pywb", "wayback"), tmp_path) as pywb, httpx.Client(trust_env=False, timeout=60) as client:
-        archived = f"{pywb}/site/2mp_/{site.url}"
-        assert client.get(f"{archived}/packed").text == "packed"
-        assert "moved here" in client.get(f"{archived}/old", follow_redirects=True).text
-        for number in (1, 2):
-            assert f"page {number}" in client.post(f"{archived}/search", data={"page": number}).text
-    assert site.seen == []
+from warcgraph.spider import SiteVisitor, Spider, UrlRepository
 
 
 @pytest.mark.parametrize(

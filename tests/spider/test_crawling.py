@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.places import EXAMPLES
+from tests.spider.sites import links, moved, reasons
 from tests.warcs import record, response, write_warc
 from warcgraph.errors import UsageError
 from warcgraph.spider import ArchiveVisitor, Request, SiteVisitor, Spider, UrlRepository
@@ -17,20 +18,8 @@ TITLES = Watcher("questions", "div.qbody", fields={"title": "h2 > a"})
 QUESTIONS = ["Question 1", "Question 2", "Question 3"]
 
 
-def links(*targets):
-    return "".join(f'<a href="{target}">link</a>' for target in targets)
-
-
-def moved(target, status=302):
-    return status, {"Location": target}, links(target)
-
-
 def values(crawl):
     return [value for visit in crawl for _, _, value in visit.extracts]
-
-
-def reasons(crawl):
-    return [reason for visit in crawl for reason, _ in visit.problems]
 
 
 def test_a_cycle_is_walked_once_breadth_first(serve):

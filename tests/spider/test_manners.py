@@ -2,23 +2,15 @@ import base64
 import email.utils
 import gzip
 import itertools
-import ssl
 import time
 
 import pytest
-import trustme
 
+from tests.loopback import certify
+from tests.spider.sites import links, reasons
 from warcgraph.spider import Spider
 
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n"
-
-
-def links(*targets):
-    return "".join(f'<a href="{target}">link</a>' for target in targets)
-
-
-def reasons(crawl):
-    return [reason for visit in crawl for reason, _ in visit.problems]
 
 
 def pauses(site):
@@ -123,13 +115,10 @@ def test_the_time_limit_leaves_the_page_in_hand_for_the_next_run(serve):
 
 
 def test_certificates_are_checked(serve, tmp_path, monkeypatch):
-    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
-    site = serve({"/": "secure"}, tls)
+    site = serve({"/": "secure"}, certify(tmp_path / "authority.pem"))
     [refused] = Spider(delay=0).crawl(site.url)
     assert "CERTIFICATE_VERIFY_FAILED" in refused.problems[0][1]
     assert site.seen == []
-    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     assert [visit.page.text for visit in Spider(delay=0).crawl(site.url)] == ["secure"]
 

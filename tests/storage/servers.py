@@ -1,42 +1,20 @@
 """Storage on loopback, as fixtures: a web server that misbehaves on request, and emulators of S3 and Cloud Storage."""
 
-import contextlib
 import os
 import re
-import socket
-import threading
 import uuid
 import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from tests.loopback import QuietHandler, Server, free_port, serving
 from warcgraph import storage
 
 NEEDS_EMULATORS = "needs: uv sync --all-extras --group emulators"
 
 
-@contextlib.contextmanager
-def serving(handler):
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.handle_error = lambda *_: None  # Clients hang up on purpose.
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-class FileHandler(BaseHTTPRequestHandler):
+class FileHandler(QuietHandler):
     """Serves `server.files`. Each request takes the next of `server.faults`: a status, or a word below."""
-
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
 
     def do_GET(self):
         site = self.server
@@ -78,25 +56,17 @@ class FileHandler(BaseHTTPRequestHandler):
             part = part[: 300_000 if fault == "drop" else 0]
         return self.reply(206, part, headers)
 
-    def reply(self, status, body, headers):
-        self.send_response(status)
-        for name, value in ({"Content-Length": len(body)} | headers).items():
-            if value is not None:
-                self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
 
-    def log_message(self, *_):
-        pass
+class FileServer(Server):
+    def __init__(self, tls=None):
+        super().__init__(FileHandler, tls)
+        self.files, self.faults, self.error_headers = {}, iter(()), {"Retry-After": 0}
+        self.requests, self.clients = [], set()
 
 
 @pytest.fixture
 def site():
-    with serving(FileHandler) as server:
-        server.files, server.requests, server.faults = {}, [], iter(())
-        server.clients = set()
-        server.error_headers = {"Retry-After": 0}
-        server.url = f"http://127.0.0.1:{server.server_port}"
+    with serving(FileServer()) as server:
         yield server
 
 

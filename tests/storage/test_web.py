@@ -2,8 +2,6 @@ import itertools
 import logging
 import os
 import random
-import shutil
-import ssl
 import subprocess
 import sys
 import time
@@ -13,7 +11,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.storage.servers import free_port
+from tests.loopback import certify, free_port, serving
+from tests.storage.servers import FileServer
 from warcgraph import storage
 from warcgraph.errors import UsageError
 
@@ -130,7 +129,7 @@ def test_a_refusal_or_a_closed_port_is_reported_at_once(site, url, waits):
 
 def test_credentials_reach_the_server_but_no_log_or_error(site, url, waits, caplog):
     caplog.set_level(logging.DEBUG)
-    secret = "hunter" + "2"
+    secret = "hunter2"
     site.files["/moved"] = f"/file?X-Amz-Signature={secret}"
     signed = f"{site.url}/moved?token={secret}".replace("//", f"//me:{secret}@")
     assert read(signed) == SMALL
@@ -155,16 +154,11 @@ def test_look_ups_share_a_connection(site, url):
     assert len(site.clients) == 1
 
 
-@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl")
-def test_https_needs_a_trusted_certificate(site, url, tmp_path):
-    request = "req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
-    subprocess.run(["openssl", *request.split(), "-keyout", "key", "-out", "cert"], cwd=tmp_path, check=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
-    site.get_request = lambda: (context.wrap_socket(site.socket.accept()[0], server_side=True), None)
-    secure = url.replace("http:", "https:")
-    with pytest.raises(OSError, match=r"cannot connect.*certificate"):
-        read(secure)
+def test_https_needs_a_trusted_certificate(tmp_path):
     script = "import sys; from warcgraph import storage; sys.stdout.buffer.write(storage.open_file(sys.argv[1]).read())"
-    trusting = os.environ | {"SSL_CERT_FILE": str(tmp_path / "cert")}
-    assert subprocess.check_output([sys.executable, "-c", script, secure], env=trusting) == SMALL
+    with serving(FileServer(certify(tmp_path / "authority.pem"))) as site:
+        site.files["/file"] = SMALL
+        with pytest.raises(OSError, match=r"cannot connect.*certificate"):
+            read(f"{site.url}/file")
+        trusting = os.environ | {"SSL_CERT_FILE": str(tmp_path / "authority.pem")}
+        assert subprocess.check_output([sys.executable, "-c", script, f"{site.url}/file"], env=trusting) == SMALL

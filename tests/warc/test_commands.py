@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.tools import tool
 from tests.warc.archives import CONTAINERS, pages
 from tests.warcs import gzipped, record, response, write_warc
 from warcgraph.warc import cdxj
@@ -62,7 +63,7 @@ def entries(index):
     return sorted((key, stamp, sorted((json.loads(rest) | {"digest": ""}).items())) for key, stamp, rest in lines)
 
 
-def test_index_gives_the_entries_of_cdxj_indexer(cli, tool, tmp_path):
+def test_index_gives_the_entries_of_cdxj_indexer(cli, tmp_path):
     records = [record("resource", url) for url in odd_urls(3000)]
     for number, (content_type, body) in enumerate(POSTS):
         url = f"http://a.test/post?n={number}"

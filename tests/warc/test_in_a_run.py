@@ -1,21 +1,18 @@
 """The archive layer as the job uses it."""
 
-import contextlib
 import csv
 import gzip
 import io
 import json
 import shutil
-import socket
-import subprocess
-import time
-import urllib.request
 from collections import Counter
 
+import httpx
 import pytest
 
 from pipeline import run
 from tests.runs import rows
+from tests.tools import wayback
 from tests.warc.archives import CONTAINERS, counts_by_other_readers, holder_of, pages, read, serialized
 from tests.warcs import gzipped, response, write_warc
 from warcgraph import warc
@@ -136,21 +133,10 @@ def test_verify_finds_what_changed_in_a_run(cli, with_revisit, tmp_path, pattern
     assert message in cli("verify", out, expect=1).stdout
 
 
-def test_pywb_replays_a_page_that_became_a_revisit(cli, tool, with_revisit, tmp_path):
+def test_pywb_replays_a_page_that_became_a_revisit(cli, with_revisit, tmp_path):
     collection = tmp_path / "collections" / "run"
     shutil.copytree(with_revisit / "warc", collection / "archive")
     cli("index", with_revisit, "-o", collection / "indexes" / "index.cdxj")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [tool("pywb", "wayback"), "--bind", "127.0.0.1", "--port", str(port)]
-    address = f"http://127.0.0.1:{port}/run/20260201000000id_/http://site.test/copy"
-    opener, replayed = urllib.request.build_opener(urllib.request.ProxyHandler({})), None
-    with subprocess.Popen(command, cwd=tmp_path) as server:
-        try:
-            while replayed is None and server.poll() is None:
-                with contextlib.suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
-                    replayed = opener.open(address, timeout=60).read()
-                time.sleep(0.1)
-        finally:
-            server.kill()
-    assert replayed == BODY
+    with wayback(tmp_path) as pywb:
+        replayed = httpx.get(f"{pywb}/run/20260201000000id_/http://site.test/copy", trust_env=False, timeout=60)
+    assert replayed.content == BODY

@@ -1,1 +1,0 @@
-from tests.storage.servers import aws_keys, gcs, gcs_endpoint, s3, s3_endpoint, site  # noqa: F401
