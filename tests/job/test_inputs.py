@@ -59,6 +59,7 @@ def test_a_lists_paths_start_from_the_base_url(crawl):
         ("crawl/a.warc.gz".encode("utf-16"), "no list in UTF-8"),
         (gzip.compress(b"crawl/a.warc.gz")[:-5], "cannot read the list"),
     ],
+    ids=["missing input", "empty", "UTF-16", "cut off"],
 )
 def test_a_faulty_list_is_refused_with_place_and_cause(crawl, listed, message):
     (crawl.parent / "paths").write_bytes(listed)

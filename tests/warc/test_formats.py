@@ -43,14 +43,18 @@ def test_only_files_that_can_be_entered_are_splittable_and_have_offsets(containe
     assert all(each.offset is not None for each in read(data)[0]) == can_enter
 
 
-@pytest.mark.parametrize("data", [b"<?xml version='1.0'?><Error/>", gzip.compress(b"some text"), b"PK\3\4", b"\0" * 99])
+@pytest.mark.parametrize(
+    "data",
+    [b"<?xml version='1.0'?><Error/>", gzip.compress(b"some text"), b"PK\3\4", b"\0" * 99],
+    ids=["XML", "gzipped text", "zip", "zeros"],
+)
 def test_a_file_that_is_no_archive_is_one_damage(data):
     records, (damage,) = read(data)
     assert (records, damage.offset, damage.length, damage.reason) == ([], 0, len(data), "not_an_archive")
     assert sniff(io.BytesIO(data)) is None
 
 
-@pytest.mark.parametrize("data", [b"", gzip.compress(b"")])
+@pytest.mark.parametrize("data", [b"", gzip.compress(b"")], ids=["plain", "gzip"])
 def test_an_empty_file_yields_nothing(data):
     assert read(data) == ([], [])
 
