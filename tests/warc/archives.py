@@ -15,17 +15,22 @@ from warcgraph.warc import Damage, RangeReader, Record
 
 
 def pages(count, size=300):
+    """The same bytes whichever tests ran before, so that a property test that fails can be run alone."""
     noise = random.Random(count)
-    return [response(f"http://site.test/{n}", f"<p>{noise.randbytes(size).hex()}</p>") for n in range(count)]
+    return [
+        response(f"http://site.test/{n}", f"<p>{noise.randbytes(size).hex()}</p>", record_id=f"<urn:test:{count}-{n}>")
+        for n in range(count)
+    ]
 
 
 def wacz(*archives, method=zipfile.ZIP_STORED):
     package = io.BytesIO()
     with zipfile.ZipFile(package, "w") as files:
-        files.writestr("pages/pages.jsonl", "{}")
+        # A bare name would be dated now.
+        files.writestr(zipfile.ZipInfo("pages/pages.jsonl"), "{}")
         for number, archive in enumerate(archives):
-            files.writestr(f"archive/{number}.warc.gz", archive, method)
-        files.writestr("datapackage.json", "{}")
+            files.writestr(zipfile.ZipInfo(f"archive/{number}.warc.gz"), archive, method)
+        files.writestr(zipfile.ZipInfo("datapackage.json"), "{}")
     return package.getvalue()
 
 
@@ -53,8 +58,10 @@ CONTAINERS = {
 }
 
 
-def holder_of(archive, url="http://site.test/download"):
-    return response(url, archive, content_type="application/octet-stream")
+def holder_of(archive):
+    return response(
+        "http://site.test/download", archive, content_type="application/octet-stream", record_id="<urn:test:holder>"
+    )
 
 
 def read(data, **options):
