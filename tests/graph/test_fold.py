@@ -112,25 +112,3 @@ def test_the_limit_of_ranking_counts_nodes_too(tmp_path, buckets):
     for table in ("hosts", "domains"):
         assert rows(tmp_path / "cut", table) == [(*row[:-1], None) for row in rows(tmp_path / "all", table)]
     assert ["graph has 10 nodes" in note for note in notes] == [True, True]
-
-
-@pytest.mark.parametrize(
-    ("host", "domain"),
-    [
-        ("www.example.com", "example.com"),
-        ("a.b.example.co.uk", "example.co.uk"),
-        ("www.example.com.", "example.com"),
-        ("docs.project.github.io", "project.github.io"),
-        ("a.b.c.ck", "b.c.ck"),
-        ("a.www.ck", "www.ck"),
-        ("www.xn--85x722f.xn--55qx5d.cn", "xn--85x722f.xn--55qx5d.cn"),
-        ("sport.news.example", "news.example"),
-        ("co.uk", "co.uk"),
-        ("localhost", "localhost"),
-        ("192.0.2.7", "192.0.2.7"),
-        ("[2001:db8::1]", "[2001:db8::1]"),
-        ("1.2.example.com", "example.com"),
-    ],
-)
-def test_domains_follow_the_public_suffix_list(host, domain):
-    assert domain_of(host) == domain

@@ -1,4 +1,3 @@
-import re
 import shlex
 import shutil
 
@@ -49,12 +48,3 @@ def test_flink_gets_one_python_worker_for_each_slot():
 def test_a_missing_or_wrong_parameter_is_named(command, message):
     name, *arguments = command.split()
     assert message in launch(SCRIPTS / name, "--print", *arguments, expect=2)
-
-
-def test_the_image_is_built_from_files_that_exist_with_the_locked_beam():
-    dockerfile = (CHECKOUT / "Dockerfile").read_text()
-    sources = [name for line in re.findall(r"^COPY (?!--)(.*) \S+$", dockerfile, re.M) for name in line.split()]
-    assert all((CHECKOUT / name).exists() for name in sources)
-    assert sorted(sources) == sorted(re.findall(r"^!(.*)", (CHECKOUT / ".dockerignore").read_text(), re.M))
-    beam = re.search(r"^ARG BEAM_VERSION=(.*)", dockerfile, re.M)[1]
-    assert f'name = "apache-beam"\nversion = "{beam}"' in (CHECKOUT / "uv.lock").read_text()

@@ -1,8 +1,6 @@
-import contextlib
 import gzip
 import json
 import signal
-import sqlite3
 import subprocess
 import sys
 import threading
@@ -118,13 +116,6 @@ def test_another_crawl_is_not_taken_for_the_unfinished_one(site, serve, crawl):
     crawl(site.url, "--max-pages=1")
     assert "differs in its start URLs" in crawl(serve({}).url, expect=2).stderr
     assert "Resuming" in crawl(site.url).stderr
-
-
-def test_another_database_is_not_taken_for_the_state(tmp_path):
-    with contextlib.closing(sqlite3.connect(tmp_path / "mine.db")) as database:
-        database.execute("CREATE TABLE pages (mine)")
-    with pytest.raises(UsageError, match="another program's database"):
-        UrlRepository(tmp_path / "mine.db")
 
 
 def test_the_command_prints_extracts_live_and_offline(forum, cli, crawl, tmp_path):

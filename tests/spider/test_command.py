@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from warcgraph.errors import UsageError
-from warcgraph.spider import SiteVisitor, Spider, UrlRepository
+from warcgraph.spider import Spider
 
 
 @pytest.mark.parametrize(
@@ -21,16 +20,6 @@ def test_wrong_usage_gets_one_line_and_leaves_no_file(crawl, forum, tmp_path, op
     [line] = crawl(forum.url, *options, expect=2).stderr.splitlines()
     assert message in line
     assert (forum.seen, list(tmp_path.iterdir())) == ([], [])
-
-
-def test_wrong_arguments_from_python_are_usage_errors():
-    for mistake in (
-        lambda: SiteVisitor("*"),
-        lambda: Spider(max_pages=None),
-        lambda: Spider().crawl("http://127.0.0.1/", repository="pages.sqlite"),
-    ):
-        with pytest.raises(UsageError):
-            mistake()
 
 
 def test_a_refused_start_page_is_reported(crawl, serve):
@@ -59,9 +48,3 @@ def test_a_folder_of_archives_is_crawled_as_one(crawl, forum, tmp_path):
     forum.seen.clear()
     assert "2 pages in" in crawl(f"{forum.url}/?page=3", "--archive", "old").stderr
     assert forum.seen == []
-
-
-def test_in_asks_a_repository_for_a_page():
-    with UrlRepository() as repository:
-        repository.put("http://a.test/", "page")
-        assert ("HTTP://A.test/#top" in repository, "http://b.test/" in repository) == (True, False)

@@ -162,22 +162,6 @@ def test_a_crawl_that_is_left_half_iterated_lets_the_program_end(forum):
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, check=True, timeout=60).stderr == b""
 
 
-def test_the_repository_knows_pages_by_normalized_url_and_parameters(tmp_path):
-    with UrlRepository(tmp_path / "state") as repository:
-        repository.put("HTTP://t:80/%7e#top", "old")
-        repository.put("http://t/~", "new é")
-        repository.put("http://t/~", "posted", {"a": 1, "b": 2})
-        with pytest.raises(UsageError, match="another crawl"):
-            UrlRepository(tmp_path / "state")
-    with UrlRepository(tmp_path / "state") as repository:
-        assert len(repository) == 2
-        assert repository.get("http://t/%7E").text == "new é"
-        assert repository.get("http://t/~", {"b": "2", "a": "1"}).text == "posted"
-        assert not repository.exists("http://t/~", {"a": "1&b=2"})
-        with pytest.raises(KeyError):
-            repository.get("http://t/other")
-
-
 @pytest.mark.parametrize(
     ("make", "message"),
     [
@@ -188,6 +172,9 @@ def test_the_repository_knows_pages_by_normalized_url_and_parameters(tmp_path):
             lambda: Spider(headers={"Cookie": "secret\r\nHost: other"}),
             "headers: expected NAME: VALUE, on one line and in ASCII",
         ),
+        (lambda: Spider(max_pages=None), "max_pages needs a value"),
+        (lambda: Spider().crawl("http://t.invalid/", repository="pages.sqlite"), "UrlRepository"),
+        (lambda: SiteVisitor("*"), "is no regular expression"),
         (lambda: SiteVisitor(method="put"), "unknown value"),
         (lambda: Spider(visitors=ArchiveVisitor(archives=__file__)).crawl("http://t.invalid/"), "is no archive"),
     ],

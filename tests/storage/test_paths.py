@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from warcgraph import storage
+from warcgraph.errors import UsageError
 
 
 @pytest.mark.parametrize(
@@ -53,3 +54,8 @@ def test_a_base_urls_signature_stays_at_the_end():
 def test_only_urls_have_escapes_in_their_names():
     paths = ("https://host/a%20b", "file:///a%20b", "s3://bucket/a%20b", "/a%20b")
     assert [storage.base_name(path) for path in paths] == ["a b", "a b", "a%20b", "a%20b"]
+
+
+def test_an_unknown_scheme_gets_the_nearest_one():
+    with pytest.raises(UsageError, match="did you mean gs"):
+        storage.stat("gcs://bucket/file")

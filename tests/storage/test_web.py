@@ -12,18 +12,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.loopback import certify, free_port, serving
+from tests.storage.files import read
 from tests.storage.servers import FileServer
 from warcgraph import storage
 from warcgraph.errors import UsageError
 
 DATA = random.Random(2).randbytes(12 << 20)
 SMALL = DATA[: 1 << 20]
-
-
-def read(path, offset=0):
-    with storage.open_file(path) as stream:
-        stream.seek(offset)
-        return stream.read()
 
 
 @pytest.fixture
