@@ -6,7 +6,7 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 import deflate
@@ -59,7 +59,7 @@ def arc(shards: list[Path], folder: Path) -> None:
     )
     for shard in shards:
         entries = (entry(url, "text/html", _http(body, "text/html")) for url, body in _pages([shard]))
-        _write(folder / shard.name.replace(".warc", ".arc"), (each for group in ([head], entries) for each in group))
+        _write(folder / shard.name.replace(".warc", ".arc"), chain([head], entries))
 
 
 def wacz(shards: list[Path], folder: Path) -> None:

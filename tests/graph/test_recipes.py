@@ -60,7 +60,7 @@ def test_a_recipe_gives_the_rows_that_the_page_shows(answer, title):
     assert [[str(cell).lower() for cell in row] for row in answer(title)[: len(shown)]] == shown != []
 
 
-def test_backlink_gap(answer, folder):
+def test_the_backlink_gap_is_the_hosts_that_link_only_to_the_other_site(answer, folder):
     def linking_to(host):
         return {src for (src,) in query(folder / "out", f"SELECT src_host FROM {{links}} WHERE dst_host = '{host}'")}
 
@@ -68,7 +68,7 @@ def test_backlink_gap(answer, folder):
     assert {row[0] for row in answer("Backlink gap")} == gap != set()
 
 
-def test_broken_internal_links(answer):
+def test_broken_internal_links_are_listed_with_their_status(answer):
     assert [row[:2] for row in answer("Broken internal links")] == [
         ("https://blog.example/drafts/kiln", 404),
         ("https://docs.toolkit.example/v1/install", 410),
@@ -77,7 +77,7 @@ def test_broken_internal_links(answer):
     ]
 
 
-def test_redirect_chains(answer):
+def test_redirect_chains_have_their_length_and_end_and_loops_are_marked(answer):
     assert answer("Redirect chains") == [
         ("https://short.example/tides", 3, "https://tides.example/", False),
         ("http://www.tides.example/", 2, "https://tides.example/", False),
@@ -87,7 +87,7 @@ def test_redirect_chains(answer):
     ]
 
 
-def test_image_and_alt_pairs(answer):
+def test_every_image_is_paired_with_its_alt_text(answer):
     pairs = answer("Image and alt pairs")
     assert len(pairs) == sum(gzip.decompress(path.read_bytes()).count(b"<img ") for path in EXAMPLE_CRAWL.iterdir())
     assert all(alt == f"A drawing of the {Path(image).stem}" for image, alt in pairs)

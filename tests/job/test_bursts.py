@@ -28,7 +28,11 @@ def test_items_keep_their_order_and_few_bytes_are_drawn_ahead(sizes):
 def peak_megabytes(tmp_path, archive, *options):
     command = [WARCGRAPH, "run", archive, "-o", tmp_path / archive.stem, *options]
     # In a small process of its own: a command's peak starts from that of the process that starts it.
-    measure = "import resource as r, subprocess, sys; subprocess.check_call(sys.argv[1:]); print(r.getrusage(-1)[2])"
+    measure = """
+import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
     return int(subprocess.check_output([sys.executable, "-c", measure, *command])) / 1000
 
 

@@ -82,7 +82,7 @@ def test_an_undeclared_charset_is_detected_behind_long_scripts(parse, codec, tex
     assert parse(f"<script>{'var a;' * 5000}</script><title>{text}</title><p>{text}".encode(codec)).title == text
 
 
-def test_html5lib_encoding_cases(shared):
+def test_the_html5lib_cases_get_their_charsets(shared):
     cases = [
         case
         for path in (shared / "data/vectors/encoding").glob("*.dat")

@@ -50,14 +50,14 @@ ADDRESSES = [
 
 
 @pytest.mark.parametrize("name", SAME_FOR_A_READER)
-def test_content_ignores(name):
+def test_content_ignores_what_a_reader_does_not_see(name):
     one, other = SAME_FOR_A_READER[name]
     assert digest(one) == digest(other)
     assert digest(one, "exact") != digest(other, "exact")
 
 
 @pytest.mark.parametrize("name", DIFFERENT_FOR_A_READER)
-def test_content_covers(name):
+def test_content_covers_what_a_reader_sees(name):
     one, other = DIFFERENT_FOR_A_READER[name]
     assert digest(one) != digest(other)
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,10 +173,10 @@ def test_the_last_link_of_a_pathological_page_is_kept(start):
     assert (page.parser, page.links[-1].dst) == ("html", "http://h.test/last")
 
 
-@pytest.mark.parametrize("level", ["<a href=x>t<table><td>", "<svg><a xlink:href=x>t"])
-def test_the_text_of_nested_links_is_held_once(level):
+@pytest.mark.parametrize(("level", "gap"), [("<a href=x>t<table><td>", " "), ("<svg><a xlink:href=x>t", "")])
+def test_the_text_of_nested_links_is_held_once(level, gap):
     page = parse_html(level * 100 + "word" * 1000, URL)
-    assert anchors(page) == ["t"] * 99 + ["t word" + "word" * 999 if "table" in level else "t" + "word" * 1000]
+    assert anchors(page) == ["t"] * 99 + ["t" + gap + "word" * 1000]
 
 
 def test_a_huge_base_times_many_links_is_refused():
@@ -203,5 +205,5 @@ PARSER = PageParser(Settings(text=True))
 def test_no_response_raises_or_gives_text_that_cannot_be_stored(url, body, content_type, location):
     page = PARSER.parse(Response(url, body, 200, content_type, location))
     texts = [page.url, page.title, page.location, page.columns["text"], *anchors(page), *targets(page)]
-    assert "".join(filter(None, texts)).encode() is not None
+    assert not re.search("[\ud800-\udfff]", "".join(filter(None, texts)))
     assert len(page.digest) == 32

@@ -37,9 +37,10 @@ def visit(text, url):
     if kind == "stall":
         ctypes.PyDLL(None).sleep(120)  # Holds the GIL, as native code can.
     while kind == "wait" and fault.exists():
-        pathlib.Path("waiting").write_text(str(os.getpid()))
+        pathlib.Path("waiting").touch()
         time.sleep(0.05)
 """
+STOPPED = "warcgraph: stopped. Run the same command again to resume.\n"
 COMMAND = ("run", "in", "--workers", "2", "--text-processor", "saboteur:visit", "-o")
 
 
@@ -93,7 +94,7 @@ def test_a_stopped_run_leaves_no_process_and_resumes_with_what_is_missing(crawl,
     send(waiting_run.pid, number)
     message = waiting_run.communicate(timeout=60)[1]
     if number != signal.SIGKILL:
-        assert message == "warcgraph: stopped. Run the same command again to resume.\n"
+        assert message == STOPPED
         assert waiting_run.returncode == 128 + number
     wait_until(lambda: not any(is_running(pid) for _, pid in visits()))
     assert not (out / "manifest.json").exists()
@@ -120,15 +121,11 @@ def test_changed_settings_and_inputs_are_never_mixed_into_an_unfinished_run(out,
 
 def test_a_second_run_is_kept_out_and_a_killed_worker_is_replaced(crawl, out, waiting_run, cli):
     assert "another run is writing" in cli(*COMMAND, out, "--overwrite", expect=2).stderr
-    os.kill(int(visits_to("d1")[0]), signal.SIGKILL)
+    os.kill(int(dict(visits())["http://h.test/d1"]), signal.SIGKILL)
     Path("fault-d1").unlink()
     assert waiting_run.wait(timeout=60) == 0
     assert contents(out) == contents(crawl / "clean")
     assert files(out) == files(crawl / "clean")
-
-
-def visits_to(page):
-    return [pid for url, pid in visits() if url.endswith(page)]
 
 
 def test_an_input_that_changes_during_the_run_fails_it(out, waiting_run):
@@ -186,6 +183,7 @@ def test_a_run_that_is_stopped_just_after_its_manifest_is_finished_by_the_same_c
     with monkeypatch.context() as stopped:
         stopped.setattr(commit, "_clean", lambda folder: None)
         manifest = run(archive, tmp_path / "out")
+    assert (tmp_path / "out/_work").exists()
     assert run(archive, tmp_path / "out") == manifest
     assert not (tmp_path / "out/_work").exists()
 
@@ -236,7 +234,7 @@ returned.set()
 time.sleep(0.5)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=120)
-    assert done.stderr == "warcgraph: stopped. Run the same command again to resume.\n"
+    assert done.stderr == STOPPED
 
 
 def test_a_stop_that_native_code_turns_into_another_error_is_still_a_stop(tmp_path):
@@ -249,4 +247,4 @@ def run(*arguments, **options):
 pipeline.launch.run = run
 sys.exit(pipeline.cli.main(["run", "in", "-o", "out"]))"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=tmp_path)
-    assert (done.returncode, done.stderr) == (143, "warcgraph: stopped. Run the same command again to resume.\n")
+    assert (done.returncode, done.stderr) == (143, STOPPED)

@@ -36,13 +36,12 @@ def test_a_site_is_asked_for_the_url_that_it_wrote(serve):
 
 
 def test_redirect_loops_end(serve):
-    endless = lambda seen: moved(f"{seen.path}x")  # noqa: E731
     site = serve(
         {
             "/": links("/a", "/on?", "/bad"),
             "/a": moved("/b"),
             "/b": moved("/a"),
-            "/on": endless,
+            "/on": lambda seen: moved(f"{seen.path}x"),
             "/bad": moved("http://["),
         }
     )

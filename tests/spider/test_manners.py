@@ -1,5 +1,4 @@
 import base64
-import email.utils
 import gzip
 import itertools
 import time
@@ -83,9 +82,7 @@ def test_it_backs_off_and_keeps_only_the_page(serve):
     assert [pause >= 2 for pause in pauses(site)[1:]] == [True, True]
 
 
-@pytest.mark.parametrize(
-    "wait", ["1000", email.utils.formatdate(time.time() + 3000, usegmt=True)], ids=["seconds", "date"]
-)
+@pytest.mark.parametrize("wait", ["1000", "Fri, 01 Jan 2100 00:00:00 GMT"], ids=["seconds", "date"])
 def test_a_host_that_wants_a_long_pause_is_left_alone(serve, wait):
     site = serve({"/": links("/a", "/b"), "/a": (503, {"Retry-After": wait}, "")})
     assert reasons(Spider(delay=0).crawl(site.url)) == ["busy", "busy"]

@@ -23,7 +23,7 @@ def test_the_repository_knows_pages_by_normalized_url_and_parameters(tmp_path):
             repository.get("http://t/other")
 
 
-def test_in_asks_a_repository_for_a_page():
+def test_the_in_operator_normalizes_the_url():
     with UrlRepository() as repository:
         repository.put("http://a.test/", "page")
         assert ("HTTP://A.test/#top" in repository, "http://b.test/" in repository) == (True, False)

@@ -5,7 +5,7 @@ import pytest
 from warcgraph.urls.resolve import Resolver, authority_and_host
 
 
-def test_web_platform_cases(shared):
+def test_the_web_platform_cases_resolve_as_in_a_browser(shared):
     cases = [
         each for each in json.loads((shared / "data/vectors/urltestdata.json").read_bytes()) if isinstance(each, dict)
     ]

@@ -118,7 +118,7 @@ def test_addresses_are_looked_up_once_and_only_when_the_rule_is_named():
 
 def test_a_look_up_that_hangs_leaves_the_address():
     release = threading.Event()
-    normalizer = Normalizer("replaceIPWithDomainName", resolver=lambda _: release.wait() and "t", lookup_timeout=0.01)
+    normalizer = Normalizer("replaceIPWithDomainName", resolver=lambda _: release.wait(60) and "t", lookup_timeout=0.01)
     assert normalizer.normalize("http://192.0.2.1/") == "http://192.0.2.1/"
     release.set()
 

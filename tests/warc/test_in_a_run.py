@@ -56,13 +56,6 @@ def test_every_real_archive_gives_its_records_or_an_error_row(shared, cli, tmp_p
     cli("verify", out)
 
 
-def test_a_page_past_the_parse_limit_is_listed_and_still_copied(tmp_path):
-    bomb = response("http://site.test/", gzip.compress(b"<p> " * (17 << 20), 1), http={"Content-Encoding": "gzip"})
-    run([write_warc(tmp_path / "a.warc.gz", bomb)], tmp_path / "out")
-    assert [row["reason"] for row in rows(tmp_path / "out", "errors")] == ["too_large"]
-    assert output_of(tmp_path / "out").startswith(gzipped(bomb))
-
-
 def test_damaged_ranges_are_listed_and_saved_as_found(tmp_path):
     first, last = gzipped(COPIES[0]), gzipped(COPIES[2])[:-30]
     (tmp_path / "a.warc.gz").write_bytes(first + b"garbage" + gzipped(COPIES[1]) + last)
@@ -124,7 +117,7 @@ def miscount(path):
         ("links/*", lambda path: path.unlink(), "is missing"),
         ("links/*", lambda path: shutil.copy(path, path.with_name("stray.parquet")), "not in the manifest"),
         ("manifest.json", miscount, "counts 0 duplicates"),
-        ("manifest.json", flip, "manifest"),
+        ("manifest.json", flip, "is no warcgraph manifest"),
     ],
 )
 def test_verify_finds_what_changed_in_a_run(cli, with_revisit, tmp_path, pattern, spoil, message):

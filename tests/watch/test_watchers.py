@@ -86,7 +86,7 @@ def test_processors_run_in_order_on_each_node_and_can_search_inside_it():
     assert found == ["First question", '["x", "y"]', "4", "body", "Second", "[]", "1", "body"]
 
 
-def test_values_can_be_stored():
+def test_lone_surrogates_in_names_and_values_are_replaced():
     assert watch(Watcher("w", ".next", lambda node: {"\udc80": "\ud800"}))[0] == [("w", "\ufffd", "\ufffd")]
 
 
@@ -202,7 +202,8 @@ def test_generators_sets_and_bytes_are_stored_by_their_content():
 
 def test_an_endless_value_is_a_failure_of_its_processor():
     _, [(reason, message)] = watch(Watcher("w", ".new", lambda node: ("n", itertools.count())))
-    assert (reason, "more than 1,000,000 items" in message) == ("watcher_failed", True)
+    assert reason == "watcher_failed"
+    assert "more than 1,000,000 items" in message
 
 
 @pytest.mark.parametrize(
