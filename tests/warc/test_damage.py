@@ -5,7 +5,7 @@ import itertools
 import re
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.warc.archives import CONTAINERS, converted, holder_of, pages, read, read_in_ranges, serialized, summary
@@ -51,15 +51,44 @@ def test_every_untouched_record_survives_and_every_other_byte_is_reported(contai
 @given(changes=edits)
 def test_every_untouched_record_of_a_plain_file_survives(changes):
     data = edited(b"".join(PAGES), changes)
-    # Leaves out the case of the next test.
-    assume(all(b"\r\n\r\n" in block for block in re.findall(rb"(?s)HTTP/(.*?)\r\n\r\nWARC/", data)))
     assert {page for page in PAGES if page in data} <= set(serialized(read(data)[0]))
 
 
-@pytest.mark.xfail(strict=True, reason="the next record is taken for an archive in the damaged one's body")
-def test_a_plain_record_that_lost_the_end_of_its_http_head_leaves_the_next_one_whole():
-    records, _ = read(PAGES[0].replace(b"html\r\n\r\n", b"\r\n") + PAGES[1] + PAGES[2])
-    assert serialized(records)[1:] == PAGES[1:3]
+@pytest.mark.parametrize("container", ["plain", "one gzip stream"])
+@pytest.mark.parametrize(
+    "victim",
+    [
+        response("http://site.test/page", "x" * 3000, record_id="<urn:test:page>"),
+        response("http://site.test/files.zip", "x" * 3000, record_id="<urn:test:zip>"),
+        holder_of(b"".join(INNER)),
+    ],
+    ids=["page", "named as an archive", "archive"],
+)
+def test_a_record_that_lost_bytes_up_to_any_line_swallows_none_that_follow(container, victim):
+    line_ends = [found.end() for found in re.finditer(b"\n", victim[:400])]
+    for start, stop in itertools.combinations([*line_ends, 1000, len(victim) - 4, len(victim)], 2):
+        records, _ = read(CONTAINERS[container]([PAGES[0], victim[:start] + victim[stop:], *PAGES]))
+        assert serialized(records)[-len(PAGES) :] == PAGES, (start, stop)
+
+
+@pytest.mark.parametrize("resumed_at", [b"html\r\n\r\n", b"</p>"])
+@pytest.mark.parametrize("lost_from", [b"Content-Length", b"\r\nHTTP/", b"HTTP/", b"Content-Type: text"])
+def test_a_plain_record_that_lost_the_end_of_a_head_is_reported(lost_from, resumed_at):
+    page = PAGES[0]
+    records, damage = read(page[: page.index(lost_from)] + page[page.index(resumed_at) :] + PAGES[1])
+    assert serialized(records)[-1] == PAGES[1]
+    assert [each.offset for each in damage] == [0]
+
+
+def test_a_missing_length_before_a_whole_http_message_is_no_damage():
+    records, damage = read(re.sub(rb"Content-Length.*\n", b"", PAGES[0]) + PAGES[1])
+    assert (serialized(records), damage) == (PAGES[:2], [])
+
+
+def test_records_that_were_appended_to_a_broken_off_download_are_kept():
+    download = response("http://site.test/large.zip", b"PK" + bytes(1 << 20))
+    records, (damage,) = read(download[:5000] + b"".join(PAGES))
+    assert (serialized(records), damage.reason, damage.length) == (PAGES, "cut_off", 5000)
 
 
 @pytest.mark.parametrize("container", CONTAINERS)

@@ -17,6 +17,7 @@ Dialect = re.Pattern[bytes]
 _SEARCHES = {WARC: re.compile(_WARC), DRAFT: DRAFT, ARC: re.compile(b"\n(?=%b)" % _ARC)}
 READABLE_VERSIONS = (b"WARC/1.0", b"WARC/1.1", b"WARC/0.17", b"WARC/0.18")
 """Those that warcio takes."""
+TRAILER = b"\r\n\r\n"
 FIRST_LINE = 1 << 14
 
 

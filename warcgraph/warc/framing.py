@@ -5,15 +5,24 @@ from dataclasses import dataclass
 
 from warcgraph.warc import headers
 from warcgraph.warc.compression import magic_at
-from warcgraph.warc.dialects import ARC, READABLE_VERSIONS, WARC, Dialect, Head, dialect_at, head_at, head_offsets
+from warcgraph.warc.dialects import (
+    ARC,
+    READABLE_VERSIONS,
+    TRAILER,
+    WARC,
+    Dialect,
+    Head,
+    dialect_at,
+    head_at,
+    head_offsets,
+)
 from warcgraph.warc.digests import digest_matches
 from warcgraph.warc.source import Source, chunks, skip_blank
+from warcgraph.warc.stored_archives import next_head
 
-TRAILER = b"\r\n\r\n"
 _MISCOUNT = 32
+_HTTP_START = re.compile(rb"HTTP/|[A-Z]+ /")
 _BLANK_LINE = re.compile(rb"\n[ \t]+\r?(?=\n)")
-_CONTAINER_NAME = re.compile(r"\.(w?arc|wa[ct]z?|wet|gz|tgz|zst|lz4|tar|zip)(\.open)?($|[?#])", re.IGNORECASE)
-_CONTAINER_TYPE = re.compile(rb"\ncontent-type: *application/(x-)?(warc(?!-)|wacz|internet-archive|g?zip|tar)", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,31 +60,9 @@ def frame_at(source: Source, offset: int, dialect: Dialect, *, is_checked: bool 
         after = source[stop : min(end, stop + 64)]
         if end == len(source) or dialect_at(source, end) or (after == TRAILER and magic_at(source, end)):
             is_closed = after.startswith(TRAILER) or head.dialect is ARC
-            if is_closed or _next_head(source, head, start) >= stop:
+            if is_closed or next_head(source, head, start) >= stop:
                 return _framed(head, start, stop, end, is_tidy=after[-1:] in b"\n")
     return _reframed(source, head, start, is_checked)
-
-
-def holds_archive(source: Source, head: Head, start: int) -> bool:
-    """Whether what looks like records in the block that begins at `start` may be its content."""
-    http = headers.read_head(source, start, len(source)) if source[start : start + 5] == b"HTTP/" else None
-    body = start + len(http or b"")
-    if http and b"chunked" in (headers.raw_field(http, "Transfer-Encoding") or b""):
-        body += source[body : body + 20].find(b"\n") + 1
-    is_encoded = http and headers.raw_field(http, "Content-Encoding")
-    return head.block_length != 0 and bool(
-        _CONTAINER_NAME.search(headers.target_uri(head.warc) or "")
-        or _CONTAINER_TYPE.search(head.warc + (http or b""))
-        or dialect_at(source, body)
-        or (magic_at(source, body) and not is_encoded)
-    )
-
-
-def _next_head(source: Source, head: Head, start: int) -> int:
-    """From the start of a block on, but never within an archive that the block holds."""
-    if holds_archive(source, head, start):
-        start += head.block_length or 0
-    return next(head_offsets(source, head.dialect, start, len(source)), len(source))
 
 
 def _reframed(source: Source, head: Head, start: int, is_checked: bool) -> Frame:
@@ -83,7 +70,7 @@ def _reframed(source: Source, head: Head, start: int, is_checked: bool) -> Frame
     size, stated = len(source), head.block_length
     stated_stop = start + (stated or 0)
     url, digest = headers.target_uri(head.warc), headers.field(head.warc, "WARC-Block-Digest")
-    end = _next_head(source, head, start)
+    end = next_head(source, head, start)
 
     if stated is not None and stated_stop <= end:
         closers = (b"\n",) if head.dialect is ARC else (TRAILER, b"\n\n") if b"\r" not in head.warc else (TRAILER,)
@@ -108,14 +95,16 @@ def _reframed(source: Source, head: Head, start: int, is_checked: bool) -> Frame
     if not (is_closed or is_right or (is_checked and end == size)):
         return Frame(end, fault=Fault("cut_off" if is_short else "wrong_length", lengths, url))
     # Unless something vouches for the bytes, only a small surplus passes as the writer's miscount.
-    is_miscount = is_right is None and (stated is None or -_MISCOUNT * is_checked <= stop - stated_stop <= _MISCOUNT)
-    if is_right or (is_checked and not is_short) or (is_miscount and is_closed):
+    is_miscount = -_MISCOUNT * is_checked <= stop - stated_stop <= _MISCOUNT
+    if stated is None:  # A head that lost its end has no length either, and leaves a block that starts anywhere.
+        is_miscount = head.dialect is not WARC or bool(_HTTP_START.match(source[start : start + 16]))
+    if is_right or (is_checked and not is_short) or (is_right is None and is_miscount and is_closed):
         return _framed(head, start, stop, end)
     return _framed(head, start, stop, end, Fault("wrong_length", f"{lengths}; the record is kept as it is there", url))
 
 
 def _has_http_length(source: Source, start: int, stop: int) -> bool:
-    http = headers.read_head(source, start, stop)
+    http = None if dialect_at(source, start) else headers.read_head(source, start, stop)
     return http is not None and headers.field(http, "Content-Length") == str(stop - start - len(http))
 
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from warcgraph.warc.compression import GZIP, LZ4, ZSTD, BrokenMemberError, Decoder, Redecoded, drain, magic_at
 from warcgraph.warc.dialects import ARC, FIRST_LINE, dialect_at, head_at
-from warcgraph.warc.framing import holds_archive
 from warcgraph.warc.layout import text_start
 from warcgraph.warc.source import IN_MEMORY, Source, matches
+from warcgraph.warc.stored_archives import holds_archive
 
 _SIGNATURES = {magic: re.compile(re.escape(magic)) for magic in (GZIP, ZSTD, LZ4)}
 _STORED_BLOCK = 1 << 16

@@ -8,7 +8,7 @@ from datetime import datetime
 from warcgraph.warc import headers
 from warcgraph.warc.annotation import MARKER, Annotation, from_block, from_head
 from warcgraph.warc.compression import Writable
-from warcgraph.warc.framing import TRAILER
+from warcgraph.warc.dialects import TRAILER
 from warcgraph.warc.payload import Payload
 from warcgraph.warc.source import MAX_HEAD, Source, chunks
 

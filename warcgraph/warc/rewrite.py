@@ -11,8 +11,8 @@ from warcgraph.errors import WarcgraphError
 from warcgraph.warc import headers
 from warcgraph.warc.annotation import Annotation, annotated_head
 from warcgraph.warc.compression import Writable, write_member
+from warcgraph.warc.dialects import TRAILER
 from warcgraph.warc.digests import hash_of, sha1_label
-from warcgraph.warc.framing import TRAILER
 from warcgraph.warc.record import Record
 from warcgraph.warc.scanner import Scanner
 from warcgraph.warc.source import FileBytes

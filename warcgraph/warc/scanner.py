@@ -12,9 +12,9 @@ from isal import isal_zlib
 
 from warcgraph.warc import headers
 from warcgraph.warc.compression import GZIP, LZ4, ZSTD, Decoder, InflateError, magic_at, write_member
-from warcgraph.warc.dialects import WARC, Dialect, dialect_at, head_at, head_offsets
+from warcgraph.warc.dialects import TRAILER, WARC, Dialect, dialect_at, head_at, head_offsets
 from warcgraph.warc.digests import digest_matches
-from warcgraph.warc.framing import TRAILER, Fault, Frame, frame_at
+from warcgraph.warc.framing import Fault, Frame, frame_at
 from warcgraph.warc.layout import opening, text_start
 from warcgraph.warc.members import Unpacked, member_offsets, past_inner_archive, resume_after, unpack
 from warcgraph.warc.record import Damage, Piece, Record

@@ -12,8 +12,8 @@ from typing import IO
 
 from warcgraph.errors import UsageError
 from warcgraph.warc.compression import Writable, write_member
+from warcgraph.warc.dialects import TRAILER
 from warcgraph.warc.digests import hash_of, sha1_label
-from warcgraph.warc.framing import TRAILER
 from warcgraph.warc.headers import format_date, format_fields, read_head
 from warcgraph.warc.record import Record
 from warcgraph.warc.source import CHUNK, IN_MEMORY, FileBytes, chunks
