@@ -117,6 +117,12 @@ def test_a_redirect_without_body_or_type_gives_its_link():
     assert list(page.links) == [Link("http://h.test/caf%E9", "location", None, None, False)]
 
 
+@given(st.text("aé \t\n\f\x1c\x85\xa0\u2003\u2028\u3000\u200b"))
+def test_each_run_of_white_space_in_an_anchor_becomes_one_space(text):
+    page = parse_html(f"<a href=/x>{text}</a>", URL)
+    assert anchors(page) == [re.sub(r"\s+", " ", text).strip() or None]
+
+
 def test_anchor_text_is_what_a_reader_sees(parse):
     page = parse(
         """<a href=1> two\n <b>wo</b>rds&nbsp;</a><a href=2><div>Title</div><div>Text<br>more</div></a>

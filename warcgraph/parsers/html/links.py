@@ -25,7 +25,10 @@ def read_links(document: Document, linking: list[Element]) -> list[LinkFields]:
             if (target := element.attr("href")) is None and (target := element.attr("xlink:href")) is None:
                 continue
             rel = element.attr("rel")
-            links.append((target, "a", " ".join(element.text.split()) or _image_alt(element), rel))
+            anchor = element.text.strip()
+            if "  " in anchor or not anchor.isprintable():  # No white space is printable but the plain space.
+                anchor = " ".join(anchor.split())
+            links.append((target, "a", anchor or _image_alt(element), rel))
             # Only an `a` is copied by the parser, into each paragraph while it is open.
             if rel or len(target) > _SHORT_TARGET:
                 size += len(target) * (1 if target.isascii() else _LONGEST_ESCAPE) + len(rel or "")

@@ -2,7 +2,8 @@
 
 import re
 
-_SPACES = re.compile(b"  +")
+# Not "  +": a search stops wherever a pattern's fixed start occurs, which would then be at each single space.
+_SPACES = re.compile(b"   *")
 
 
 def with_single_spaces(text: bytes, like_space: bytes) -> bytes:
