@@ -134,6 +134,17 @@ class TestRevisits:
         sizes = [(tmp_path / name / "warc/a.warc.gz").stat().st_size for name in ("kept", "out")]
         assert kept["bytes_savable"] == replaced["bytes_saved"] == sizes[0] - sizes[1] > 0
 
+    @pytest.mark.parametrize("annotate", ["metadata", "headers"])
+    def test_the_saving_is_foretold_exactly_whatever_the_length_of_the_heads(self, tmp_path, annotate):
+        noise = random.Random(1)
+        body, stated = noise.randbytes(20_000).hex(), {"WARC-Payload-Digest": "sha1:" + "A" * 32}
+        cookies = (noise.randbytes(size).hex() for size in (1, 1, *range(3900, 4000, 3), 10_000))
+        copies = (response("http://h.test/", body, http={"Set-Cookie": each}, headers=stated) for each in cookies)
+        archive = write_warc(tmp_path / "a.warc.gz", *copies)
+        kept = run(archive, tmp_path / "kept", Settings(annotate=annotate))["counts"]
+        replaced = run(archive, tmp_path / "out", Settings(annotate=annotate, duplicates="revisit"))["counts"]
+        assert kept["bytes_savable"] == replaced["bytes_saved"] > 0
+
     @pytest.mark.parametrize(
         ("url", "refers", "until"),
         [

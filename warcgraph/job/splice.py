@@ -136,7 +136,7 @@ class Splicer:
     def _revisit_instead(
         self, step: _Step, page: Mapping[str, Any], original: Original, annotation: warc.Annotation | None
     ) -> bytes | None:
-        """Also where copies are kept, the revisit record is made: its size tells what could be saved."""
+        """Where copies are kept, it counts what could be saved."""
         if not (
             original.stored_digest == page["stored_digest"]
             and original.record_type == page["record_type"] == "response"
@@ -146,16 +146,17 @@ class Splicer:
             and original.crawled_at
         ):
             return None
-        revisit = io.BytesIO()
         stored_sha256 = original.stored_digest.removeprefix("sha256:")
         named = rewrite.Original(
             original.record_id, original.target_uri, original.crawled_at, original.recorded_digest, stored_sha256
         )
+        if not self._writes_revisits:
+            size = rewrite.revisit_size(self._stream_at(step), step.length, named, annotation)
+            self._counts["bytes_savable"] += max(step.length - size, 0)
+            return None
+        revisit = io.BytesIO()
         rewrite.write_revisit(self._stream_at(step), step.length, revisit, named, annotation)
         if (gain := step.length - revisit.tell()) <= 0:
-            return None
-        if not self._writes_revisits:
-            self._counts["bytes_savable"] += gain
             return None
         self._counts.update(revisits_written=1, bytes_saved=gain)
         return revisit.getvalue()

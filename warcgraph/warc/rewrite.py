@@ -1,6 +1,7 @@
 """Changing a record on its way to the output: annotation headers, and revisits in place of copies."""
 
 import contextlib
+import io
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,12 +11,15 @@ from typing import IO
 from warcgraph.errors import WarcgraphError
 from warcgraph.warc import headers
 from warcgraph.warc.annotation import Annotation, annotated_head
-from warcgraph.warc.compression import Writable, write_member
-from warcgraph.warc.dialects import TRAILER
+from warcgraph.warc.compression import Decoder, Writable, write_member
+from warcgraph.warc.dialects import TRAILER, head_at
 from warcgraph.warc.digests import hash_of, sha1_label
+from warcgraph.warc.payload import Payload
 from warcgraph.warc.record import Record
 from warcgraph.warc.scanner import Scanner
 from warcgraph.warc.source import FileBytes
+
+_ROOM_FOR_HEADS = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +50,34 @@ def write_revisit(
             raise WarcgraphError(f"record {record.id} does not have the payload of its original, {original.record_id}")
         # Replay finds the original by the digest in its index, and indexers take SHA-1 where a record states none.
         digest = original.recorded_digest or sha1_label(hash_of(payload.stored()))
-    is_new = record.head.startswith(b"WARC/1.1")
+    _write_revisit(record.head, payload.http_head, digest, target, original, annotation)
+
+
+def revisit_size(source: IO[bytes], length: int, original: Original, annotation: Annotation | None) -> int:
+    """What `write_revisit` would write. Where the original states its digest, only the record's start is read."""
+    start, revisit = source.tell(), io.BytesIO()
+    if original.recorded_digest and (heads := _heads(source.read(min(length, _ROOM_FOR_HEADS)))):
+        _write_revisit(*heads, original.recorded_digest, revisit, original, annotation)
+    else:
+        source.seek(start)
+        write_revisit(source, length, revisit, original, annotation)
+    return revisit.tell()
+
+
+def _heads(member_start: bytes) -> tuple[bytes, bytes] | None:
+    """The WARC head and the HTTP head, if the body is seen to begin after them."""
+    content = Decoder(member_start).peek(0, _ROOM_FOR_HEADS)
+    if not (head := head_at(content, 0)):
+        return None
+    stop = min(len(content), head.size + (head.block_length or 0))
+    http_head = Payload(content, head.size, stop, is_http=True).http_head
+    return (head.warc, http_head) if head.size < head.size + len(http_head) < stop else None
+
+
+def _write_revisit(
+    head: bytes, http_head: bytes, digest: str, target: Writable, original: Original, annotation: Annotation | None
+) -> None:
+    is_new = head.startswith(b"WARC/1.1")
     fields = {
         "WARC-Type": "revisit",
         "WARC-Profile": f"http://netpreserve.org/warc/1.{int(is_new)}/revisit/identical-payload-digest",
@@ -54,11 +85,11 @@ def write_revisit(
         "WARC-Refers-To-Target-URI": original.target_uri,
         "WARC-Refers-To-Date": original.date and headers.format_date(original.date, fraction=is_new),
         "WARC-Payload-Digest": digest,
-        "WARC-Block-Digest": sha1_label(hash_of([payload.http_head])),
-        "Content-Length": len(payload.http_head),
+        "WARC-Block-Digest": sha1_label(hash_of([http_head])),
+        "Content-Length": len(http_head),
     }
-    head = headers.edit_head(annotated_head(record.head, None), drop=fields, add=fields.items())
-    write_member(target, [annotated_head(head, annotation), payload.http_head, TRAILER])
+    head = headers.edit_head(annotated_head(head, None), drop=fields, add=fields.items())
+    write_member(target, [annotated_head(head, annotation), http_head, TRAILER])
 
 
 @contextlib.contextmanager
