@@ -3,10 +3,10 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.places import WARCGRAPH
 from tests.warcs import response, write_warc
 
 STALLER = """
@@ -22,7 +22,7 @@ def visit(text, url):
 def test_a_worker_that_is_stalled_in_native_code_ends_with_its_killed_parent(tmp_path):
     (tmp_path / "staller.py").write_text(STALLER)
     write_warc(tmp_path / "in.warc.gz", response("http://h.test/", "<p>text"))
-    command = [Path(sys.executable).with_name("warcgraph"), "run", "in.warc.gz", "-o", "out"]
+    command = [WARCGRAPH, "run", "in.warc.gz", "-o", "out"]
     with subprocess.Popen([*command, "--text-processor", "staller:visit"], cwd=tmp_path, stdout=subprocess.PIPE) as run:
         worker = int(run.stdout.readline())
         run.kill()

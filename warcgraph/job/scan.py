@@ -60,8 +60,7 @@ class _Capture(NamedTuple):
     response: Response
 
 
-@dataclass(slots=True)
-class _Step:
+class _Step(NamedTuple):
     """A record or a damaged range, with what has been found out so far."""
 
     item: warc.Record | warc.Damage

@@ -30,6 +30,11 @@ class Head:
     """In the input."""
     block_length: int | None
 
+    @property
+    def trailer(self) -> bytes:
+        """What closes the block in the input."""
+        return b"\n" if self.dialect is ARC else TRAILER
+
 
 def dialect_at(source: Source, offset: int) -> Dialect | None:
     if WARC.match(source[offset : offset + 128]):

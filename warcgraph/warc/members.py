@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from warcgraph.warc.compression import GZIP, LZ4, ZSTD, BrokenMemberError, Decoder, Redecoded, drain, magic_at
-from warcgraph.warc.dialects import ARC, FIRST_LINE, dialect_at, head_at
+from warcgraph.warc.dialects import FIRST_LINE, dialect_at, head_at
 from warcgraph.warc.layout import text_start
 from warcgraph.warc.source import IN_MEMORY, Source, matches
 from warcgraph.warc.stored_archives import holds_archive
@@ -65,8 +65,7 @@ def unpack(decoder: Decoder, offset: int) -> Unpacked:
 
 def _is_one_record(parts: list[bytes]) -> bool:
     head = head_at(b"".join(parts[:8]), 0)
-    trailer = 1 if head and head.dialect is ARC else 4
-    return bool(head and head.size + (head.block_length or 0) + trailer == sum(map(len, parts)))
+    return bool(head and head.size + (head.block_length or 0) + len(head.trailer) == sum(map(len, parts)))
 
 
 def begins_record(decoder: Decoder, offset: int) -> bool:

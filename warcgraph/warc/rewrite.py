@@ -71,7 +71,7 @@ def _heads(member_start: bytes) -> tuple[bytes, bytes] | None:
         return None
     stop = min(len(content), head.size + (head.block_length or 0))
     http_head = Payload(content, head.size, stop, is_http=True).http_head
-    return (head.warc, http_head) if head.size < head.size + len(http_head) < stop else None
+    return (head.warc, http_head) if http_head and head.size + len(http_head) < stop else None
 
 
 def _write_revisit(

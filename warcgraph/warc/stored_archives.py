@@ -4,7 +4,7 @@ import re
 
 from warcgraph.warc import headers
 from warcgraph.warc.compression import magic_at
-from warcgraph.warc.dialects import ARC, TRAILER, Head, dialect_at, head_at, head_offsets
+from warcgraph.warc.dialects import TRAILER, Head, dialect_at, head_at, head_offsets
 from warcgraph.warc.source import Source, skip_blank
 
 _NO_FIELD = re.compile(rb"\n(?!\s|\Z|[\w-]+[ \t]*:)")
@@ -18,7 +18,7 @@ def holds_archive(source: Source, head: Head, start: int) -> bool:
     return head.block_length != 0 and bool(
         _CONTAINER_NAME.search(headers.target_uri(head.warc) or "")
         or _CONTAINER_TYPE.search(head.warc + http)
-        or _opens_with_archive(source, head, start)
+        or _opens_with_archive(source, head, start, http)
     )
 
 
@@ -32,7 +32,9 @@ def next_head(source: Source, head: Head, start: int) -> int:
     stated_stop = start + (head.block_length or 0) if holds_archive(source, head, start) else start
     while (found := next(head_offsets(source, head.dialect, position, size), size)) < min(stated_stop, size):
         reach = _reach_of_records(source, found, stated_stop)
-        if reach > stated_stop or (reach == size and not _opens_with_archive(source, head, start)):
+        if reach > stated_stop:
+            break
+        if reach == size and not _opens_with_archive(source, head, start, _http_head(source, start)):
             break
         position = max(reach, found + 1)
     return found
@@ -44,8 +46,7 @@ def _http_head(source: Source, start: int) -> bytes:
     return http if http and not _NO_FIELD.search(http) else b""
 
 
-def _opens_with_archive(source: Source, head: Head, start: int) -> bool:
-    http = _http_head(source, start)
+def _opens_with_archive(source: Source, head: Head, start: int, http: bytes) -> bool:
     if not http and (headers.raw_field(head.warc, "Content-Type") or b"").startswith(b"application/http"):
         return False
     body = start + len(http)
@@ -62,7 +63,7 @@ def _reach_of_records(source: Source, position: int, limit: int) -> int:
             break
         end = skip_blank(source, stop)
         # The last record of a stored archive is closed twice: by its own trailer, and by that of the outer record.
-        is_closed_once = 0 < end - stop < 2 * (1 if head.dialect is ARC else len(TRAILER))
+        is_closed_once = 0 < end - stop < 2 * len(head.trailer)
         if not (is_closed_once and (end == len(source) or source[stop:end] == TRAILER or dialect_at(source, end))):
             break
         position = end

@@ -19,6 +19,7 @@ def end_with_parent(parent: int, lifeline: int) -> None:
 
 
 def _watch(parent: int) -> None:
+    # Not a read of the lifeline, which a process that the parent has forked would keep open.
     while os.getppid() == parent:
         time.sleep(_POLL_SECONDS)
     os._exit(1)
